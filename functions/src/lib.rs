@@ -1,0 +1,1 @@
+//! One thin binary per Lambda.

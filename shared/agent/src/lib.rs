@@ -1,0 +1,1 @@
+//! The agent loop, its context and journal, and the tool registry.

@@ -1,0 +1,19 @@
+//! What every other crate stands on: settings, ids, the clock, the ports and the repositories.
+
+mod clock;
+pub mod db;
+pub mod http;
+pub mod id;
+pub mod limits;
+pub mod logging;
+mod owner;
+pub mod ports;
+pub mod repo;
+mod secret;
+pub mod settings;
+pub mod text;
+
+pub use clock::{Clock, SystemClock};
+pub use owner::{OwnerId, Principal};
+pub use secret::{Redactor, Secret};
+pub use settings::Settings;

@@ -1,0 +1,32 @@
+//! The directory of owners, from which everything stored can be found.
+
+use serde::{Deserialize, Serialize};
+
+use crate::OwnerId;
+use crate::db::{Changes, Db, DbError, Record};
+use crate::ports::{Expect, Key, Query};
+
+const PARTITION: &str = "owners";
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    owner: OwnerId,
+}
+
+impl Record for Entry {}
+
+/// Lists `owner`. Call it in the transaction that first stores something of theirs; repeating it
+/// is harmless.
+pub fn register(changes: &mut Changes, owner: &OwnerId) {
+    changes.put(
+        Key::new(PARTITION, owner.key()),
+        &Entry { owner: owner.clone() },
+        Expect::Anything,
+    );
+}
+
+/// Up to `limit` owners that follow `after`, in a fixed but meaningless order.
+pub async fn list(db: &Db, after: Option<&OwnerId>, limit: usize) -> Result<Vec<OwnerId>, DbError> {
+    let query = Query { after: after.map(OwnerId::key), limit, ..Query::new(PARTITION, "") };
+    Ok(db.query::<Entry>(query).await?.into_iter().map(|entry| entry.value.owner).collect())
+}

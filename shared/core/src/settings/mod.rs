@@ -1,0 +1,233 @@
+//! Settings: where they come from, what they mean and what is wrong with them.
+//!
+//! `docs/settings.md` describes every key.
+
+mod dotenv;
+mod inactive;
+mod model;
+mod reader;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ipnet::IpNet;
+use jiff::tz::TimeZone;
+use serde_json::{Map, Value};
+use tracing::Level;
+use url::Url;
+use xclaw_finance::Market;
+
+pub use model::{Api, ModelSettings, Provider};
+use reader::Reader;
+pub use sources::Sources;
+
+use crate::{Redactor, Secret};
+
+/// A setting that stops the start. The message never quotes a secret.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SettingsError {
+    #[error("cannot read {file}: {why}")]
+    File { file: String, why: String },
+    #[error("bad value for `{key}` in {origin}: {why}")]
+    Value { key: String, origin: String, why: String },
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub model: ModelSettings,
+    /// Asked when `model` fails.
+    pub fallback_model: Option<ModelSettings>,
+    pub agent: AgentSettings,
+    pub web: WebSettings,
+    pub storage: StorageSettings,
+    pub market: MarketSettings,
+    pub enabled_skills: Vec<String>,
+    pub timezone: TimeZone,
+    pub log_level: Level,
+    /// Keys of the Python XClaw that `/api/config` reports although nothing here acts on them.
+    pub reported: Map<String, Value>,
+    /// Knows every secret that was set.
+    pub redactor: Redactor,
+    /// Things to tell the operator that need not stop the start.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct AgentSettings {
+    pub max_tool_iterations: u32,
+    pub turn_timeout: Duration,
+    pub turn_token_budget: u64,
+    pub daily_token_budget: Option<u64>,
+    pub total_daily_token_budget: Option<u64>,
+    pub max_session_messages: usize,
+    pub compact_keep_recent: usize,
+    pub max_context_tokens: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct WebSettings {
+    pub enabled: bool,
+    pub host: String,
+    pub port: u16,
+    pub auth_token: Option<Secret>,
+    pub allow_unauthenticated: bool,
+    pub rate_limit_per_minute: Option<u32>,
+    pub trusted_proxies: Vec<IpNet>,
+    pub max_history_messages: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct StorageSettings {
+    pub data_dir: PathBuf,
+    /// Set when `store` is `dynamodb`.
+    pub aws: Option<AwsStorage>,
+}
+
+#[derive(Clone, Debug)]
+pub struct AwsStorage {
+    pub table: String,
+    pub queue_url: Option<String>,
+    pub dead_letter_queue_url: Option<String>,
+    pub bucket: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct MarketSettings {
+    pub default_market: Market,
+    pub first_source: QuoteSource,
+    pub relay_url: Option<Url>,
+}
+
+/// A source of quotes that can be asked first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QuoteSource {
+    Tencent,
+    Sina,
+}
+
+impl Settings {
+    pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
+        let mut keys = Reader::new(sources);
+        let (model, fallback_model) = model::read(&mut keys)?;
+        let levels = [
+            ("error", Level::ERROR),
+            ("warn", Level::WARN),
+            ("info", Level::INFO),
+            ("debug", Level::DEBUG),
+        ];
+        let zone = |name: &str| {
+            TimeZone::get(name).map_err(|_| "expected an IANA zone such as Asia/Shanghai".into())
+        };
+        keys.text(Sources::SSM_PATH)?;
+        Ok(Self {
+            model,
+            fallback_model,
+            agent: AgentSettings::read(&mut keys)?,
+            web: WebSettings::read(&mut keys)?,
+            storage: StorageSettings::read(&mut keys)?,
+            market: MarketSettings::read(&mut keys)?,
+            enabled_skills: keys.list("enabled_skills")?.unwrap_or_else(|| vec!["all".into()]),
+            timezone: keys.parsed_or("timezone", "Asia/Shanghai", zone)?,
+            log_level: keys.choice("log_level", &levels)?.unwrap_or(Level::INFO),
+            reported: inactive::read(&mut keys)?,
+            redactor: keys.redactor(),
+            warnings: keys.finish(),
+        })
+    }
+}
+
+impl AgentSettings {
+    fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
+        let max_session_messages = keys.number("max_session_messages", 2..=10_000)?.unwrap_or(40);
+        let compact_keep_recent = match keys.number("compact_keep_recent", 0..=10_000)? {
+            Some(kept) if kept >= max_session_messages => {
+                let why = format!("it must be below max_session_messages ({max_session_messages})");
+                return Err(keys.bad("compact_keep_recent", why));
+            }
+            Some(kept) => kept,
+            None => (max_session_messages / 2).min(20),
+        };
+        let mut cap = |key, default| {
+            let tokens = keys.number(key, 0..=1 << 50)?.unwrap_or(default);
+            Ok((tokens > 0).then_some(tokens))
+        };
+        Ok(Self {
+            daily_token_budget: cap("daily_token_budget", 5_000_000)?,
+            total_daily_token_budget: cap("total_daily_token_budget", 0)?,
+            turn_token_budget: keys.number("turn_token_budget", 1..=1 << 50)?.unwrap_or(500_000),
+            max_tool_iterations: keys.number("max_tool_iterations", 1..=1000)?.unwrap_or(50),
+            turn_timeout: keys.seconds("turn_timeout", 600)?,
+            max_session_messages,
+            compact_keep_recent,
+            max_context_tokens: keys
+                .number("max_context_tokens", 1000..=1 << 30)?
+                .unwrap_or(60_000),
+        })
+    }
+}
+
+impl WebSettings {
+    fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
+        let network = |text: &String| {
+            text.parse::<IpNet>()
+                .or_else(|_| text.parse::<IpAddr>().map(IpNet::from))
+                .map_err(|_| format!("{text:?} is not an address or a range such as 10.0.0.0/8"))
+        };
+        let proxies = keys.list("trusted_proxies")?.unwrap_or_default();
+        let proxies = proxies.iter().map(network).collect::<Result<_, _>>();
+        let rate = keys.number("rate_limit_per_minute", 0..=u32::MAX)?.unwrap_or(20);
+        Ok(Self {
+            enabled: keys.flag("web_enabled")?.unwrap_or(true),
+            host: keys.text("web_host")?.unwrap_or_else(|| "127.0.0.1".into()),
+            port: keys.number("web_port", 0..=u16::MAX)?.unwrap_or(8080),
+            auth_token: keys.header_secret("web_auth_token")?,
+            allow_unauthenticated: keys.flag("allow_unauthenticated")?.unwrap_or(false),
+            rate_limit_per_minute: (rate > 0).then_some(rate),
+            trusted_proxies: proxies.map_err(|why| keys.bad("trusted_proxies", why))?,
+            max_history_messages: keys.number("max_history_messages", 1..=100_000)?.unwrap_or(50),
+        })
+    }
+}
+
+impl StorageSettings {
+    fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
+        let aws = AwsStorage {
+            table: keys.text("dynamodb_table")?.unwrap_or_else(|| "xclaw".into()),
+            queue_url: keys.url("queue_url")?.map(String::from),
+            dead_letter_queue_url: keys.url("dead_letter_queue_url")?.map(String::from),
+            bucket: keys.text("s3_bucket")?,
+        };
+        let on_aws = keys.choice("store", &[("sqlite", false), ("dynamodb", true)])?;
+        let data_dir = keys.text("data_dir")?.unwrap_or_else(|| "./xclaw.data".into());
+        let data_dir = match (data_dir.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => data_dir.into(),
+        };
+        Ok(Self { data_dir, aws: (on_aws == Some(true)).then_some(aws) })
+    }
+}
+
+impl MarketSettings {
+    fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
+        let markets = [("CN", Market::Cn), ("HK", Market::Hk), ("US", Market::Us)];
+        // The Python XClaw's values name Python libraries; they mean the default order here.
+        let sources = [
+            ("tencent", QuoteSource::Tencent),
+            ("sina", QuoteSource::Sina),
+            ("akshare", QuoteSource::Tencent),
+            ("yfinance", QuoteSource::Tencent),
+        ];
+        Ok(Self {
+            default_market: keys.choice("stock_market_default", &markets)?.unwrap_or(Market::Cn),
+            first_source: keys
+                .choice("stock_data_source", &sources)?
+                .unwrap_or(QuoteSource::Tencent),
+            relay_url: keys.url("market_relay_url")?,
+        })
+    }
+}

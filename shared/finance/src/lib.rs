@@ -1,0 +1,5 @@
+//! Symbols, quotes and market rules, with no I/O.
+
+mod market;
+
+pub use market::Market;

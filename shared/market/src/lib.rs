@@ -1,0 +1,1 @@
+//! Market data sources and failover.

@@ -1,0 +1,12 @@
+//! Stand-ins, contract suites and benchmarks. Everything here listens on loopback only, and its
+//! data is synthetic unless it comes from [`recordings`].
+
+// A stand-in that cannot do its job should fail the test on the spot.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod clock;
+pub mod recordings;
+mod server;
+
+pub use clock::TestClock;
+pub use server::Server;
