@@ -72,10 +72,12 @@ pub trait Queue: Send + Sync {
     async fn receive(&self, hide: Duration, wait: Duration)
     -> Result<Option<Received>, QueueError>;
 
-    /// Hides a received message until `hide` from now. Zero hands it back at once.
+    /// Hides a received message until `hide` from now. Zero hands it back at once. With the
+    /// receipt of an earlier delivery it may fail.
     async fn hide(&self, receipt: &Receipt, hide: Duration) -> Result<(), QueueError>;
 
-    /// Removes a received message for good.
+    /// Removes a received message for good. With the receipt of an earlier delivery it may fail,
+    /// or leave the message where it is.
     async fn acknowledge(&self, receipt: &Receipt) -> Result<(), QueueError>;
 
     /// Keeps a message that cannot be handled where an operator can find it.

@@ -70,7 +70,7 @@ pub enum Change {
     },
     /// Adds to named counters, which start at zero, and replaces the expiry. The item reads back
     /// as a JSON object of integers. The key must name the period counted: what adding to an
-    /// expired item yields is unspecified.
+    /// expired item yields is unspecified. Adding to an item that was put is a conflict.
     Add {
         amounts: Vec<(&'static str, i64)>,
         expires: Option<Timestamp>,
@@ -107,7 +107,13 @@ impl Write {
                 Change::Add { amounts, .. } if amounts.is_empty() => {
                     return invalid("an addition names no counter");
                 }
-                Change::Add { .. } | Change::Delete { .. } => {}
+                Change::Add { amounts, .. } => {
+                    let mut names = HashSet::new();
+                    if !amounts.iter().all(|(name, _)| names.insert(name)) {
+                        return invalid("an addition names one counter twice");
+                    }
+                }
+                Change::Delete { .. } => {}
             }
         }
         if total > Self::TRANSACTION_BYTES {
@@ -135,6 +141,23 @@ impl Query {
     pub fn new(partition: impl Into<String>, prefix: impl Into<String>) -> Self {
         let (partition, prefix) = (partition.into(), prefix.into());
         Self { partition, prefix, after: None, descending: false, limit: usize::MAX }
+    }
+
+    /// Refuses a query that breaks the rules of its fields. Every adapter calls this first.
+    pub fn check(&self) -> Result<(), StoreError> {
+        let invalid = |why: &str| Err(StoreError::Invalid(why.into()));
+        if !(1..=Key::PARTITION_BYTES).contains(&self.partition.len())
+            || self.prefix.len() > Key::SORT_BYTES
+            || self.after.as_ref().is_some_and(|at| !(1..=Key::SORT_BYTES).contains(&at.len()))
+        {
+            invalid("a key is empty or too long")
+        } else if self.after.as_ref().is_some_and(|at| !at.starts_with(&self.prefix)) {
+            invalid("a query continues from outside its prefix")
+        } else if self.limit == 0 {
+            invalid("a query asks for no items")
+        } else {
+            Ok(())
+        }
     }
 }
 
