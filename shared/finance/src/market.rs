@@ -1,5 +1,6 @@
-//! The three markets.
+//! The three markets and their exchanges.
 
+use jiff::tz::{self, TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,4 +10,46 @@ pub enum Market {
     Cn,
     Hk,
     Us,
+}
+
+impl Market {
+    /// The time zone of the market's exchanges.
+    pub fn time_zone(self) -> TimeZone {
+        match self {
+            Self::Cn | Self::Hk => TimeZone::fixed(tz::offset(8)),
+            // The zone database is compiled in, so the lookup cannot fail.
+            Self::Us => TimeZone::get("America/New_York").unwrap_or(TimeZone::unknown()),
+        }
+    }
+}
+
+/// Where a code is valid. The US exchanges share one set of tickers and count as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Exchange {
+    Shanghai,
+    Shenzhen,
+    Beijing,
+    HongKong,
+    Us,
+}
+
+impl Exchange {
+    pub fn market(self) -> Market {
+        match self {
+            Self::Shanghai | Self::Shenzhen | Self::Beijing => Market::Cn,
+            Self::HongKong => Market::Hk,
+            Self::Us => Market::Us,
+        }
+    }
+
+    /// What follows the dot in a symbol.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Shanghai => "SH",
+            Self::Shenzhen => "SZ",
+            Self::Beijing => "BJ",
+            Self::HongKong => "HK",
+            Self::Us => "US",
+        }
+    }
 }

@@ -1,0 +1,189 @@
+//! A stand-in for the market data hosts, reached as a relay: `<url>/HOST/PATH?QUERY`.
+//!
+//! It shares no code with the product's parsers, and every figure it makes up is synthetic.
+
+mod quotes;
+mod search;
+mod securities;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{Html, IntoResponse, Response};
+use jiff::Timestamp;
+
+pub use securities::{MOUTAI_PREV_CLOSE, MOUTAI_PRICE, MOUTAI_VOLUME};
+
+use crate::{Gate, Server};
+
+pub const TENCENT: &str = "qt.gtimg.cn";
+pub const SINA: &str = "hq.sinajs.cn";
+pub const TENCENT_SEARCH: &str = "smartbox.gtimg.cn";
+pub const SINA_SEARCH: &str = "suggest3.sinajs.cn";
+pub const EASTMONEY_SEARCH: &str = "searchapi.eastmoney.com";
+pub const HOSTS: [&str; 5] = [TENCENT, SINA, TENCENT_SEARCH, SINA_SEARCH, EASTMONEY_SEARCH];
+
+/// A way for a host to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    DropConnection,
+    /// A firewall's page, with status 200.
+    Html,
+    /// No body, with status 200.
+    Empty,
+    Status(u16),
+    /// No answer, ever.
+    Stall,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MarketRequest {
+    pub host: String,
+    /// The path and query, still percent-encoded.
+    pub target: String,
+}
+
+pub struct MarketServer {
+    server: Server,
+    script: Arc<Mutex<Script>>,
+}
+
+#[derive(Default)]
+struct Script {
+    requests: Vec<MarketRequest>,
+    faults: HashMap<String, Fault>,
+    replays: HashMap<String, Vec<u8>>,
+    gate: Option<Gate>,
+    time: Option<Timestamp>,
+}
+
+impl MarketServer {
+    pub async fn start() -> Self {
+        let script = Arc::default();
+        let router = Router::new().fallback(relay).with_state(Arc::clone(&script));
+        Self { server: Server::start(router).await, script }
+    }
+
+    /// The value for `market_relay_url`.
+    pub fn url(&self) -> &str {
+        self.server.url()
+    }
+
+    /// Every request so far, oldest first.
+    pub fn requests(&self) -> Vec<MarketRequest> {
+        self.script().requests.clone()
+    }
+
+    /// Makes `host` fail until it is restored.
+    pub fn fail(&self, host: &str, fault: Fault) -> &Self {
+        self.script().faults.insert(host.into(), fault);
+        self
+    }
+
+    /// Makes `host` answer every acceptable request with `body` until it is restored.
+    pub fn replay(&self, host: &str, body: impl Into<Vec<u8>>) -> &Self {
+        self.script().replays.insert(host.into(), body.into());
+        self
+    }
+
+    /// Ends a fault or a replay.
+    pub fn restore(&self, host: &str) -> &Self {
+        let mut script = self.script();
+        script.faults.remove(host);
+        script.replays.remove(host);
+        self
+    }
+
+    /// Keeps every reply back until `gate` opens. The product gives a source a few seconds only.
+    pub fn hold(&self, gate: Gate) -> &Self {
+        self.script().gate = Some(gate);
+        self
+    }
+
+    /// Stamps quotes with this RFC 3339 time instead of the present.
+    pub fn stamp(&self, time: &str) -> &Self {
+        self.script().time = Some(time.parse().unwrap());
+        self
+    }
+
+    fn script(&self) -> MutexGuard<'_, Script> {
+        self.script.lock().unwrap()
+    }
+}
+
+async fn relay(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap) -> Response {
+    let whole = uri.path_and_query().unwrap().as_str().trim_start_matches('/');
+    let (host, target) = whole.split_at(whole.find('/').unwrap_or(whole.len()));
+    let (gate, fault, replay, time) = {
+        let mut script = script.lock().unwrap();
+        script.requests.push(MarketRequest { host: host.into(), target: target.into() });
+        let (fault, replay) = (script.faults.get(host), script.replays.get(host));
+        (script.gate.clone(), fault.copied(), replay.cloned(), script.time)
+    };
+    if let Some(gate) = gate {
+        gate.pass().await;
+    }
+    if let Some(fault) = fault {
+        return fail(fault).await;
+    }
+    if let Some(refusal) = refuse(host, &headers) {
+        return refusal;
+    }
+    match replay.or_else(|| answer(host, target, time.unwrap_or_else(Timestamp::now))) {
+        Some(body) => body.into_response(),
+        None => (StatusCode::NOT_FOUND, Html("<html>Not Found</html>")).into_response(),
+    }
+}
+
+async fn fail(fault: Fault) -> Response {
+    let page = Html("<!DOCTYPE html><html><script>var id=\"7\";</script>Blocked</html>");
+    match fault {
+        Fault::DropConnection => {
+            let broken = async { Err::<Vec<u8>, _>(std::io::Error::other("dropped")) };
+            Body::from_stream(futures::stream::once(broken)).into_response()
+        }
+        Fault::Html => page.into_response(),
+        Fault::Empty => ().into_response(),
+        Fault::Status(status) => (StatusCode::from_u16(status).unwrap(), page).into_response(),
+        Fault::Stall => std::future::pending().await,
+    }
+}
+
+fn refuse(host: &str, headers: &HeaderMap) -> Option<Response> {
+    let starts = |name, start: &str| {
+        headers.get(name).is_some_and(|v| v.as_bytes().starts_with(start.as_bytes()))
+    };
+    let browser = starts(header::USER_AGENT, "Mozilla/");
+    let referred = starts(header::REFERER, "https://finance.sina.com.cn");
+    if host == TENCENT && !browser {
+        Some(quotes::NO_MATCH.into_response())
+    } else if !browser || ([SINA, SINA_SEARCH].contains(&host) && !referred) {
+        Some((StatusCode::FORBIDDEN, "Forbidden").into_response())
+    } else {
+        None
+    }
+}
+
+fn answer(host: &str, target: &str, time: Timestamp) -> Option<Vec<u8>> {
+    let gbk = |text: String| encoding_rs::GBK.encode(&text).0.into_owned();
+    let parameter = |path: &str, name: &str| {
+        let url = reqwest::Url::parse(&format!("x:?{}", target.strip_prefix(path)?)).ok()?;
+        url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+    };
+    Some(match host {
+        TENCENT => gbk(quotes::tencent(target.strip_prefix("/q=")?, time)),
+        SINA => gbk(quotes::sina(target.strip_prefix("/list=")?, time)),
+        TENCENT_SEARCH => search::tencent(&parameter("/s3/?", "q")?).into_bytes(),
+        SINA_SEARCH => {
+            gbk(search::sina(&parameter("/suggest/", "key")?, &parameter("/suggest/", "type")?))
+        }
+        EASTMONEY_SEARCH => {
+            search::eastmoney(&parameter("/api/suggest/get?", "input")?).into_bytes()
+        }
+        _ => return None,
+    })
+}
