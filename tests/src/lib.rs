@@ -4,9 +4,15 @@
 // A stand-in that cannot do its job should fail the test on the spot.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+pub mod aws;
 mod clock;
+pub mod faults;
+mod gate;
+pub mod model;
+pub mod market;
 pub mod recordings;
 mod server;
 
 pub use clock::TestClock;
+pub use gate::Gate;
 pub use server::Server;
