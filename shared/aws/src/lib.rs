@@ -1,1 +1,80 @@
-//! The ports on DynamoDB, SQS and S3, and secrets from SSM.
+//! The ports on DynamoDB, SQS and S3, and settings from SSM Parameter Store.
+
+mod config;
+mod dynamodb;
+mod explain;
+mod s3;
+mod sqs;
+mod ssm;
+
+use std::sync::Arc;
+
+use aws_config::SdkConfig;
+use tokio::sync::OnceCell;
+use xclaw_core::Clock;
+use xclaw_core::ports::Ports;
+use xclaw_core::settings::{AwsStorage, Sources};
+
+use crate::dynamodb::DynamoStore;
+use crate::s3::S3Blobs;
+use crate::sqs::SqsQueue;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AwsError {
+    #[error("no AWS region is set; set AWS_REGION")]
+    NoRegion,
+    #[error("`store: dynamodb` also needs `{}`", .0.join("`, `"))]
+    MissingSettings(Vec<&'static str>),
+    #[error("cannot read the settings under {path} in SSM Parameter Store: {why}")]
+    Parameters { path: String, why: String },
+}
+
+/// A way into one AWS account and region.
+pub struct Aws(OnceCell<SdkConfig>);
+
+impl Aws {
+    /// Follows the standard `AWS_*` variables and profiles, endpoint overrides included. They are
+    /// read on first use, so this costs nothing where AWS turns out not to be needed.
+    pub fn from_env() -> Self {
+        Self(OnceCell::new())
+    }
+
+    /// Uses dummy keys at these two addresses, whatever the environment says.
+    pub fn emulated(dynamodb_url: &str, others_url: &str) -> Self {
+        Self(config::emulated(dynamodb_url, others_url).into())
+    }
+
+    /// Adds the settings under `ssm_path`, if that is set. What `sources` has already wins.
+    pub async fn with_parameters(&self, sources: Sources) -> Result<Sources, AwsError> {
+        let Some(path) = sources.ssm_path() else { return Ok(sources) };
+        let values = ssm::read(self.sdk().await?, path).await?;
+        Ok(sources.with_values("SSM Parameter Store", values))
+    }
+
+    /// Makes no request: a missing table or queue shows at the first call.
+    pub async fn ports(
+        &self,
+        storage: &AwsStorage,
+        clock: Arc<dyn Clock>,
+    ) -> Result<Ports, AwsError> {
+        let needed = [
+            ("queue_url", &storage.queue_url),
+            ("dead_letter_queue_url", &storage.dead_letter_queue_url),
+            ("s3_bucket", &storage.bucket),
+        ];
+        let [(_, Some(queue)), (_, Some(dead_letters)), (_, Some(bucket))] = needed else {
+            let missing = needed.iter().filter(|(_, value)| value.is_none());
+            return Err(AwsError::MissingSettings(missing.map(|(key, _)| *key).collect()));
+        };
+        let sdk = self.sdk().await?;
+        Ok(Ports {
+            store: Arc::new(DynamoStore::new(sdk, storage.table.clone(), clock)),
+            queue: Arc::new(SqsQueue::new(sdk, queue.clone(), dead_letters.clone())),
+            blobs: Arc::new(S3Blobs::new(sdk, bucket)),
+        })
+    }
+
+    async fn sdk(&self) -> Result<&SdkConfig, AwsError> {
+        self.0.get_or_try_init(config::from_env).await
+    }
+}

@@ -14,7 +14,11 @@ use crate::sweep::Sweeper;
 /// Bounds how long other processes are locked out.
 const BATCH: usize = 128;
 
-pub(crate) struct Writer(Option<(mpsc::Sender<Box<dyn Job>>, JoinHandle<()>)>);
+/// Dropping it waits for the pending writes.
+pub(crate) struct Writer {
+    jobs: Option<mpsc::Sender<Box<dyn Job>>>,
+    thread: Option<JoinHandle<()>>,
+}
 
 impl Writer {
     pub(crate) fn start(connection: Connection, sweeper: Sweeper) -> io::Result<Self> {
@@ -22,7 +26,7 @@ impl Writer {
         let thread = thread::Builder::new()
             .name("sqlite-writer".into())
             .spawn(move || serve(&connection, &inbox, sweeper))?;
-        Ok(Self(Some((jobs, thread))))
+        Ok(Self { jobs: Some(jobs), thread: Some(thread) })
     }
 
     pub(crate) async fn run<T: Send + 'static>(
@@ -30,7 +34,7 @@ impl Writer {
         write: impl FnOnce(&Connection) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, StoreError> {
         let (reply, answer) = oneshot::channel();
-        if let Some((jobs, _)) = &self.0 {
+        if let Some(jobs) = &self.jobs {
             // A job that cannot be sent is dropped, which the wait below reports.
             let _ = jobs.send(Box::new(Call { write: Some(write), outcome: None, reply }));
         }
@@ -40,8 +44,8 @@ impl Writer {
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        if let Some((jobs, thread)) = self.0.take() {
-            drop(jobs);
+        self.jobs = None;
+        if let Some(thread) = self.thread.take() {
             let _ = thread.join();
         }
     }
