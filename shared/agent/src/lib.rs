@@ -1,1 +1,17 @@
 //! The agent loop, its context and journal, and the tool registry.
+//!
+//! [`Engine`] is the way in. It takes a conversation's lease and hands the turn to a driver, which
+//! does what a pure state machine decides and journals each outcome before going on.
+
+mod context;
+mod engine;
+mod event;
+mod machine;
+mod notices;
+mod tool;
+mod turn;
+
+pub use engine::{Engine, Parts, Progress, TurnError, TurnView, Watch};
+pub use event::Event;
+pub use tool::{Effect, Output, Registry, Risk, Skill, Tool, ToolContext, ToolError, ToolOutcome};
+pub use turn::{Ending, Failure, Input, Job, Status, TurnId, TurnRequest};

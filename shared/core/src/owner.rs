@@ -5,10 +5,19 @@ use serde::{Deserialize, Serialize};
 use crate::{id, text};
 
 /// An authenticated caller. It names a person and not a credential, so it outlives a rotated token.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct Principal {
     channel: String,
     name: String,
+    /// What this request may do. It is no part of who the caller is.
+    #[serde(default)]
+    administers: bool,
+}
+
+impl PartialEq for Principal {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.channel, &self.name) == (&other.channel, &other.name)
+    }
 }
 
 impl Principal {
@@ -16,7 +25,13 @@ impl Principal {
     ///
     /// Only the code that checks that token, and the command line, may call this.
     pub fn administrator() -> Self {
-        Self { channel: "web".into(), name: "admin".into() }
+        Self { channel: "web".into(), name: "admin".into(), administers: true }
+    }
+
+    /// A caller of a server that has no token. It has the administrator's data, which therefore
+    /// stays in place when a token is set, but not the administrator's rights.
+    pub fn unauthenticated() -> Self {
+        Self { administers: false, ..Self::administrator() }
     }
 
     /// One of this caller's owners. The caller chooses `id`, and cannot leave its own space by it.
@@ -26,7 +41,7 @@ impl Principal {
     }
 
     pub fn is_administrator(&self) -> bool {
-        *self == Self::administrator()
+        self.administers
     }
 
     pub fn channel(&self) -> &str {

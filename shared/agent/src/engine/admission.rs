@@ -1,0 +1,121 @@
+//! Taking a turn on: budgets, the stored record and the queue.
+
+use xclaw_core::OwnerId;
+use xclaw_core::db::DbError;
+use xclaw_core::ports::{Expect, Outgoing, QueueError};
+use xclaw_core::repo::usage::{self, Usage};
+
+use super::{Engine, TurnError};
+use crate::event::Narrator;
+use crate::turn::{self, Ending, Input, Job, Shelf, State, TurnRecord, TurnRequest};
+
+/// What a turn may spend, and the setting that leaves it no more.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    pub tokens: u64,
+    setting: &'static str,
+}
+
+impl Allowance {
+    pub(super) fn check(self, request: &TurnRequest) -> Result<(), TurnError> {
+        match request.input {
+            Input::Message(_) if self.tokens == 0 => Err(TurnError::OverBudget(self.setting)),
+            Input::Message(_) | Input::Reset => Ok(()),
+        }
+    }
+}
+
+impl Engine {
+    /// Stores a turn without running it, so that it can be polled. Returns whether it has already ended.
+    pub async fn accept(&self, request: &TurnRequest) -> Result<bool, TurnError> {
+        let shelf = Shelf::of(&self.parts.db, request);
+        loop {
+            let (record, allowance) =
+                tokio::try_join!(shelf.record(), self.allowance(&request.owner))?;
+            if record.is_some() {
+                return Ok(self
+                    .retell(request, record.as_ref(), &Narrator::default())
+                    .await?
+                    .is_some());
+            }
+            allowance.check(request)?;
+            if shelf
+                .save(&TurnRecord::new(request, self.parts.db.clock().now()), Expect::Absent)
+                .await?
+            {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Stores a turn and queues it. Once this returns, the turn will be answered.
+    pub async fn submit(&self, request: &TurnRequest) -> Result<(), TurnError> {
+        if !self.accept(request).await? {
+            self.parts.queue.send(&self.job(request)?).await?;
+        }
+        Ok(())
+    }
+
+    /// Settles a turn with a reply that needs neither the model nor the conversation, and so does
+    /// not wait for either. A duplicate gets the first reply, and its `reply` is never awaited.
+    pub async fn answer(
+        &self,
+        request: &TurnRequest,
+        reply: impl Future<Output = Result<String, TurnError>>,
+    ) -> Result<Ending, TurnError> {
+        let (shelf, silent) = (Shelf::of(&self.parts.db, request), Narrator::default());
+        let mut stored = shelf.record().await?;
+        if let Some(ending) = self.retell(request, stored.as_ref(), &silent).await? {
+            return Ok(ending);
+        }
+        let ending = Ending::completed(reply.await?);
+        let state = State::Ended { ending: ending.clone(), session: None };
+        let record = TurnRecord { state, ..TurnRecord::new(request, self.parts.db.clock().now()) };
+        if stored.is_none() && !shelf.save(&record, Expect::Absent).await? {
+            stored = shelf.record().await?;
+        }
+        Ok(self.retell(request, stored.as_ref(), &silent).await?.unwrap_or(ending))
+    }
+
+    pub(super) fn job(&self, request: &TurnRequest) -> Result<Outgoing, QueueError> {
+        let job = Job::Turn { caller: request.owner.principal().clone(), turn: request.id.clone() };
+        // The turn's record is what stops it running twice. This only thins out the copies that
+        // polling sends, while letting a later one through.
+        let minute = self.parts.db.clock().now().as_second() / 60;
+        Ok(Outgoing {
+            group: turn::group(&request.owner, &request.conversation),
+            dedup: format!("{}-{minute}", request.id),
+            body: serde_json::to_string(&job)
+                .map_err(|error| QueueError::Invalid(error.to_string()))?,
+        })
+    }
+
+    pub(super) async fn allowance(&self, owner: &OwnerId) -> Result<Allowance, DbError> {
+        async fn left(
+            setting: &'static str,
+            budget: Option<u64>,
+            used: impl Future<Output = Result<Usage, DbError>>,
+        ) -> Result<Allowance, DbError> {
+            let tokens = match budget {
+                Some(budget) => budget.saturating_sub(used.await?.tokens()),
+                None => u64::MAX,
+            };
+            Ok(Allowance { tokens, setting })
+        }
+        let (db, settings, today) = (&self.parts.db, &self.parts.settings, self.today());
+        let (own, total) = tokio::try_join!(
+            left(
+                "daily_token_budget",
+                settings.daily_token_budget,
+                usage::of_owner(db, owner, today)
+            ),
+            left(
+                "total_daily_token_budget",
+                settings.total_daily_token_budget,
+                usage::of_deployment(db, today)
+            ),
+        )?;
+        let least = std::cmp::min_by_key(own, total, |allowance| allowance.tokens);
+        Ok(Allowance { tokens: least.tokens.min(settings.turn_token_budget), ..least })
+    }
+}

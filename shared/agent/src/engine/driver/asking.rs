@@ -1,0 +1,136 @@
+//! Asking the model, and making room in its context.
+
+use xclaw_core::db::Changes;
+use xclaw_core::repo::usage::Usage;
+use xclaw_core::text;
+use xclaw_llm::{Delta, ErrorKind, Message, OnDelta, Reply, Request, Stop};
+
+use super::{Break, Driver};
+use crate::context::{Context, Fold, Size, history, summary};
+use crate::engine::SYSTEM_PROMPT;
+use crate::machine::{Entry, Next};
+use crate::turn;
+
+impl Driver<'_> {
+    pub(super) async fn ask(&mut self) -> Result<(), Break> {
+        let binding = self.binding();
+        let transcript = self.machine.transcript(&binding);
+        if let Some((fold, urgent)) = self.overgrowth(&transcript) {
+            return self.compact(fold, urgent).await;
+        }
+        let mut messages = self.context.messages(&binding);
+        messages.extend(transcript);
+
+        let (parts, narrator) = (&self.engine.parts, self.narrator);
+        let group = turn::group(&self.record.request.owner, &self.record.request.conversation);
+        let request = Request {
+            system: SYSTEM_PROMPT,
+            tools: parts.registry.listed(),
+            messages: &messages,
+            cache_key: Some(&group),
+        };
+        let pass_on = |delta: Delta<'_>| narrator.delta(delta);
+        let on_delta = narrator.is_heard().then_some(&pass_on as OnDelta);
+        match self.attend(parts.model.complete(request, on_delta)).await? {
+            Ok(mut reply) => {
+                reply.usage = cost(&request, &reply);
+                self.take_reply(Entry::Replied { reply, binding }).await
+            }
+            Err(error) => {
+                tracing::warn!(%error, "the model failed");
+                match (error.kind, self.context.fold(Size::default())) {
+                    (ErrorKind::ContextOverflow, Some(everything)) => {
+                        self.compact(everything, true).await
+                    }
+                    (ErrorKind::ContextOverflow, None) if self.machine.can_clip() => {
+                        Ok(self.journal(Entry::Clipped, Changes::default()).await?)
+                    }
+                    (ErrorKind::StaleReasoning, _) if self.machine.can_unsign() => {
+                        Ok(self.journal(Entry::Unsigned, Changes::default()).await?)
+                    }
+                    _ => Err(Break::Model(error)),
+                }
+            }
+        }
+    }
+
+    async fn take_reply(&mut self, entry: Entry) -> Result<(), Break> {
+        let mut changes = Changes::default();
+        let entry = self.put_step(entry, &mut changes);
+        self.apply(entry);
+        if matches!(self.machine.next(), Next::Finish(_)) {
+            self.unwritten = changes;
+            return Ok(());
+        }
+        Ok(self.lease.commit(changes).await?)
+    }
+
+    /// The turns to summarise, if the context is past a limit, and whether it is far past.
+    fn overgrowth(&self, transcript: &[Message]) -> Option<(Fold, bool)> {
+        let settings = &self.engine.parts.settings;
+        let (earlier, current) = (self.context.size(), history::estimate_tokens(transcript));
+        // This turn counts as one message, so that its own steps do not set compaction off halfway.
+        let past = |factor: u8| {
+            earlier.messages + 1 >= settings.max_session_messages * usize::from(factor)
+                || earlier.tokens + current > settings.max_context_tokens * u64::from(factor)
+        };
+        if !past(1) || self.compaction_failed {
+            return None;
+        }
+        let tokens = (settings.max_context_tokens / 2).saturating_sub(current);
+        Some((self.context.fold(Size { messages: settings.compact_keep_recent, tokens })?, past(2)))
+    }
+
+    /// Replaces `fold` with the model's summary. If the model fails, that can wait for a later
+    /// turn unless it is `urgent`, when excerpts have to do.
+    async fn compact(&mut self, fold: Fold, urgent: bool) -> Result<(), Break> {
+        let parts = &self.engine.parts;
+        let room = usize::try_from(parts.settings.max_context_tokens / 2).unwrap_or(usize::MAX);
+        let messages = [Message::User { text: summary::script(&fold, room) }];
+        let request =
+            Request { system: summary::PROMPT, tools: &[], messages: &messages, cache_key: None };
+        let (written, usage) = match self.attend(parts.model.complete(request, None)).await? {
+            Ok(reply) if reply.stop == Stop::Refused => (String::new(), cost(&request, &reply)),
+            Ok(reply) => (reply.text(), cost(&request, &reply)),
+            Err(error) => {
+                tracing::warn!(%error, "the model could not summarise the context");
+                (String::new(), Usage::default())
+            }
+        };
+        let most = summary::MOST_CHARS.min(room / 2);
+        let text = match written.trim() {
+            "" if urgent => summary::script(&fold, most),
+            "" => {
+                self.compaction_failed = true;
+                return Ok(self.journal(Entry::Compacted { usage }, Changes::default()).await?);
+            }
+            written => text::abridge(written, most).into_owned(),
+        };
+
+        let mut changes = Changes::default();
+        let (after, outdated) = fold.replace_with(text, &mut changes);
+        self.lease.head.context_after = after;
+        self.journal(Entry::Compacted { usage }, changes).await?;
+        let partition = self.partition();
+        let (context, ()) =
+            tokio::join!(Context::load(&parts.db, &partition, after), outdated.discard(&parts.db));
+        self.context = context?;
+        Ok(())
+    }
+}
+
+/// What the provider says that a call cost, or an estimate: a silent one must not escape the budgets.
+fn cost(request: &Request<'_>, reply: &Reply) -> Usage {
+    if reply.usage.tokens() > 0 {
+        return reply.usage;
+    }
+    let tools = serde_json::to_string(request.tools).unwrap_or_default();
+    let prefix = text::estimate_tokens(request.system) + text::estimate_tokens(&tools);
+    Usage {
+        input_tokens: prefix + history::estimate_tokens(request.messages),
+        output_tokens: history::estimate_tokens(&[Message::Assistant {
+            parts: reply.parts.clone(),
+        }]),
+        ..reply.usage
+    }
+}

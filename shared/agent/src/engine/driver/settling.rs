@@ -1,0 +1,126 @@
+//! The ways a turn ends. Each is one transaction: the reply, the history, the context and the lease.
+
+use xclaw_core::ports::Expect;
+use xclaw_core::repo::sessions::{self, Role};
+use xclaw_core::text;
+use xclaw_llm::{ErrorKind, Message, ModelError, Part};
+
+use super::{Driver, Halt};
+use crate::context::{Block, Context};
+use crate::notices;
+use crate::tool::Effect;
+use crate::turn::{Ending, Failure, Input, State};
+
+impl Driver<'_> {
+    pub(super) async fn finish(&mut self, answer: String) -> Result<Ending, Halt> {
+        self.settle_remembered(Ending::completed(answer)).await
+    }
+
+    pub(super) async fn finish_stopped(&mut self) -> Result<Ending, Halt> {
+        let reply = paragraphs([
+            &self.narrator.unfinished_text(),
+            notices::STOPPED,
+            &self.deeds(notices::ALREADY_DONE),
+        ]);
+        self.settle_remembered(Ending::cancelled(reply)).await
+    }
+
+    pub(super) async fn finish_out_of_time(&mut self) -> Result<Ending, Halt> {
+        let found = self.machine.partial_answer(notices::OUT_OF_TIME);
+        self.finish(paragraphs([&self.narrator.unfinished_text(), &found])).await
+    }
+
+    pub(super) async fn finish_failed(&mut self, error: &ModelError) -> Result<Ending, Halt> {
+        let failure = Failure::Model(error.kind);
+        match error.kind {
+            // The turn's own content may be the cause, and would then fail every later turn too.
+            ErrorKind::ContextOverflow
+            | ErrorKind::Moderated
+            | ErrorKind::Rejected
+            | ErrorKind::StaleReasoning => self.give_up(failure, error.user_message()).await,
+            _ => {
+                let reply = paragraphs([error.user_message(), &self.deeds(notices::ALREADY_DONE)]);
+                self.settle_remembered(Ending::failed(failure, reply)).await
+            }
+        }
+    }
+
+    /// Fails the turn, and leaves nothing of it in the context but what it changed.
+    pub(super) async fn give_up(&mut self, failure: Failure, why: &str) -> Result<Ending, Halt> {
+        let note = self.deeds(notices::DROPPED);
+        let remembered =
+            if note.is_empty() { Vec::new() } else { vec![Message::User { text: note }] };
+        let reply = paragraphs([why, &self.deeds(notices::ALREADY_DONE)]);
+        self.settle(Ending::failed(failure, reply), remembered).await
+    }
+
+    pub(super) async fn finish_reset(&mut self, forgotten: Context) -> Result<Ending, Halt> {
+        self.lease.head.context_after = self.lease.head.last_message;
+        let ending = self.settle(Ending::completed(notices::RESET), Vec::new()).await?;
+        forgotten.discard(&self.engine.parts.db).await;
+        Ok(ending)
+    }
+
+    async fn settle_remembered(&mut self, ending: Ending) -> Result<Ending, Halt> {
+        let mut messages = self.machine.transcript(&self.binding());
+        if !matches!(messages.last(), Some(Message::Assistant { .. })) {
+            messages.push(Message::Assistant { parts: vec![Part::text(&ending.reply)] });
+        }
+        self.settle(ending, messages).await
+    }
+
+    async fn settle(&mut self, ending: Ending, remembered: Vec<Message>) -> Result<Ending, Halt> {
+        let mut changes = std::mem::take(&mut self.unwritten);
+        if !remembered.is_empty() {
+            let block = Block::Exchange { binding: self.binding(), messages: remembered };
+            block.append(&mut changes, &self.partition(), self.attempt.place);
+        }
+        let (request, head) = (&self.record.request, &mut self.lease.head);
+        if matches!(request.input, Input::Message(_)) {
+            head.last_message += 1;
+            let message = sessions::Message {
+                id: head.last_message,
+                role: Role::Assistant,
+                content: ending.reply.clone(),
+                turn: request.id.to_string(),
+                created_at: self.engine.parts.db.clock().now(),
+            };
+            sessions::append(&mut changes, &request.owner, head.session, &message);
+        }
+        self.record.state = State::Ended { ending: ending.clone(), session: Some(head.session) };
+        self.shelf.put_record(&mut changes, &self.record, Expect::Anything);
+        self.lease.release(changes).await?;
+
+        let elapsed_ms = self.began.elapsed().as_millis();
+        tracing::info!(status = ?ending.status(), steps = self.machine.entries(), elapsed_ms, "turn ended");
+        self.narrator.conclude(&ending);
+        Ok(ending)
+    }
+
+    /// What this turn changed or may have changed, under `heading`. Empty when it only read.
+    fn deeds(&self, heading: &str) -> String {
+        let (registry, owner) = (&self.engine.parts.registry, &self.record.request.owner);
+        let lines: String = self
+            .machine
+            .deeds()
+            .filter(|(call, _)| {
+                registry.prepare(&call.name, call.arguments.clone(), owner).effect()
+                    != Effect::ReadOnly
+            })
+            .map(|(call, result)| match result.ends_with(notices::OUTCOME_UNKNOWN) {
+                true => format!("\n- {}：{}", call.name, notices::PLEASE_CHECK),
+                false => format!("\n- {}：{}", call.name, text::abridge(result, 200)),
+            })
+            .collect();
+        if lines.is_empty() { lines } else { format!("{heading}{lines}") }
+    }
+}
+
+fn paragraphs<const N: usize>(texts: [&str; N]) -> String {
+    texts
+        .map(str::trim)
+        .into_iter()
+        .filter(|text| !text.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}

@@ -1,0 +1,213 @@
+//! Taking the lease, and picking a turn up where its journal ends.
+
+use std::time::Duration;
+
+use jiff::ZonedDateTime;
+use tokio::time::Instant;
+use xclaw_core::db::{Changes, DbError, Stored};
+use xclaw_core::ports::Expect;
+use xclaw_core::repo::sessions::{self, Message, Role};
+use xclaw_core::text;
+
+use super::{Driver, Halt, TICK};
+use crate::context::Context;
+use crate::engine::Engine;
+use crate::engine::slots::Slot;
+use crate::event::Narrator;
+use crate::machine::{Limits, Machine};
+use crate::notices;
+use crate::turn::{
+    Attempt, Ending, Failure, Head, Input, Lease, Shelf, State, TurnRecord, TurnRequest,
+};
+
+const FRUITLESS_ATTEMPTS: u32 = 5;
+const TITLE_CHARS: usize = 30;
+
+/// What was read of a conversation that nobody holds, and of the turn to run in it.
+pub(in crate::engine) struct Start<'a> {
+    pub request: &'a TurnRequest,
+    pub head: Option<Stored<Head>>,
+    pub record: Option<Stored<TurnRecord>>,
+    pub token_allowance: u64,
+}
+
+impl<'a> Driver<'a> {
+    pub(in crate::engine) async fn run(
+        engine: &'a Engine,
+        start: Start<'_>,
+        slot: &'a Slot,
+        narrator: &'a Narrator,
+        deadline: Option<Instant>,
+    ) -> Result<Ending, Halt> {
+        let request = start.request;
+        if request.input == Input::Reset && start.head.is_none() && start.record.is_none() {
+            // There is nothing to forget, and no reason to open a session.
+            let ending = engine
+                .answer(request, async { Ok(notices::RESET.into()) })
+                .await
+                .map_err(Halt::Failed)?;
+            narrator.conclude(&ending);
+            return Ok(ending);
+        }
+        let resumed = start
+            .record
+            .as_ref()
+            .is_some_and(|record| matches!(record.value.state, State::Running(_)));
+        let (mut driver, changes) = Self::prepare(engine, start, slot, narrator, deadline);
+
+        // Reading beside the commit is safe: it succeeds only if nobody wrote since the head was read.
+        let (db, partition, after) =
+            (&engine.parts.db, driver.partition(), driver.lease.head.context_after);
+        let journal = async { if resumed { driver.shelf.journal().await } else { Ok(Vec::new()) } };
+        let (taken, context, journal) = tokio::join!(
+            driver.lease.commit(changes),
+            Context::load(db, &partition, after),
+            journal
+        );
+        taken?;
+
+        if request.input == Input::Reset {
+            return driver.finish_reset(context.unwrap_or_default()).await;
+        }
+        match context.and_then(|context| Ok((context, journal?))) {
+            Ok((context, journal)) => {
+                driver.context = context;
+                for step in journal {
+                    driver.elapsed_before = Duration::from_millis(step.elapsed_ms);
+                    driver.apply(step.entry);
+                }
+            }
+            Err(error @ (DbError::Damaged(..) | DbError::Newer(_))) => {
+                tracing::error!(%error, "the turn cannot be read");
+                return driver.give_up(Failure::Unreadable, notices::UNREADABLE).await;
+            }
+            Err(error) if driver.attempt.count <= FRUITLESS_ATTEMPTS => return Err(error.into()),
+            Err(_) => {}
+        }
+        if driver.attempt.count > FRUITLESS_ATTEMPTS {
+            tracing::error!(
+                "the turn made no progress in {FRUITLESS_ATTEMPTS} attempts, and is given up"
+            );
+            engine.parts.queue.dead_letter(&engine.job(request)?).await?;
+            return driver.give_up(Failure::Abandoned, notices::ABANDONED).await;
+        }
+        if resumed {
+            tracing::info!(steps = driver.machine.entries(), "resuming the turn");
+            if driver.shelf.stop_requested().await? {
+                return driver.finish_stopped().await;
+            }
+        }
+        driver.work().await
+    }
+
+    /// The driver, and the transaction that makes it the holder of the lease.
+    fn prepare(
+        engine: &'a Engine,
+        start: Start<'_>,
+        slot: &'a Slot,
+        narrator: &'a Narrator,
+        deadline: Option<Instant>,
+    ) -> (Self, Changes) {
+        let Start { request, head, record, token_allowance } = start;
+        let (db, owner) = (&engine.parts.db, &request.owner);
+        let now = db.clock().now();
+        let said = match &request.input {
+            Input::Message(text) => Some(text.as_str()),
+            Input::Reset => None,
+        };
+        let mut changes = Changes::default();
+
+        let (expect, head) = match head {
+            Some(head) => (head.unchanged(), head.value),
+            None => {
+                let session = sessions::create(
+                    &mut changes,
+                    owner,
+                    &request.conversation,
+                    said.map(title),
+                    now,
+                );
+                (Expect::Absent, Head::new(session))
+            }
+        };
+        let mut lease = Lease::new(
+            db,
+            Head::key(owner, &request.conversation),
+            head,
+            expect,
+            request.id.clone(),
+        );
+
+        let (expect, mut record) = match record {
+            Some(record) => (record.unchanged(), record.value),
+            None => (Expect::Absent, TurnRecord::new(request, now)),
+        };
+        let attempt = match record.state {
+            State::Running(last) => {
+                let count = if lease.steps > last.steps { 1 } else { last.count + 1 };
+                Attempt { steps: lease.steps, count, ..last }
+            }
+            State::Queued | State::Ended { .. } => {
+                if let Some(said) = said {
+                    lease.head.last_message += 1;
+                    let message = Message {
+                        id: lease.head.last_message,
+                        role: Role::User,
+                        content: said.to_owned(),
+                        turn: request.id.to_string(),
+                        created_at: record.created_at,
+                    };
+                    sessions::append(&mut changes, owner, lease.head.session, &message);
+                }
+                Attempt { place: lease.head.last_message, token_allowance, steps: 0, count: 1 }
+            }
+        };
+        record.state = State::Running(attempt);
+        let shelf = Shelf::of(db, request);
+        shelf.put_record(&mut changes, &record, expect);
+
+        let sent = record.created_at.to_zoned_datetime(engine.parts.timezone.clone());
+        let limits = Limits {
+            rounds: engine.parts.settings.max_tool_iterations,
+            tokens: attempt.token_allowance,
+        };
+        let machine =
+            Machine::new(stamped(said.unwrap_or_default(), &sent), request.id.to_string(), limits);
+        let began = Instant::now();
+        let driver = Self {
+            engine,
+            slot,
+            narrator,
+            deadline,
+            shelf,
+            lease,
+            record,
+            attempt,
+            context: Context::default(),
+            machine,
+            began,
+            elapsed_before: Duration::ZERO,
+            next_tick: began + TICK,
+            unwritten: Changes::default(),
+            compaction_failed: false,
+        };
+        (driver, changes)
+    }
+}
+
+fn title(first_message: &str) -> String {
+    let (start, _) = text::split_at_char(first_message.trim_start(), 2 * TITLE_CHARS);
+    let words: Vec<_> = start
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|w| !w.is_empty())
+        .collect();
+    text::abridge(&words.join(" "), TITLE_CHARS).into_owned()
+}
+
+/// The time travels with the message, because a clock in the system prompt would defeat caching.
+fn stamped(message: &str, sent: &ZonedDateTime) -> String {
+    let weekday =
+        "一二三四五六日".chars().nth(sent.weekday().to_monday_zero_offset().unsigned_abs().into());
+    let (day, time) = (sent.strftime("%Y-%m-%d"), sent.strftime("%H:%M UTC%:z"));
+    format!("{message}\n\n[{day} 周{} {time}]", weekday.unwrap_or_default())
+}

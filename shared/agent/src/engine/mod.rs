@@ -1,0 +1,278 @@
+//! Running turns: one at a time in each conversation, to their end, whatever happens to the process.
+
+mod admission;
+mod control;
+mod driver;
+mod slots;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+use xclaw_core::db::{Db, DbError, Stored};
+use xclaw_core::id;
+use xclaw_core::ports::{Queue, QueueError};
+use xclaw_core::settings::AgentSettings;
+use xclaw_llm::Model;
+
+pub use self::control::TurnView;
+use self::driver::{Driver, Halt, Start};
+use self::slots::{Slot, Slots};
+use crate::event::{Event, Narrator};
+use crate::tool::Registry;
+use crate::turn::{self, Ending, Head, Job, Shelf, State, TurnRecord, TurnRequest};
+
+const SYSTEM_PROMPT: &str = include_str!("../../prompts/system.md");
+const FIRST_PAUSE: Duration = Duration::from_millis(25);
+const LONGEST_PAUSE: Duration = Duration::from_millis(400);
+
+/// What an [`Engine`] is made of.
+pub struct Parts {
+    pub db: Db,
+    pub queue: Arc<dyn Queue>,
+    pub model: Arc<dyn Model>,
+    pub registry: Arc<Registry>,
+    pub settings: AgentSettings,
+    /// For the time that the model is told, and for the day that budgets count in.
+    pub timezone: TimeZone,
+}
+
+pub struct Engine {
+    parts: Parts,
+    /// Stands for the system prompt and the tool list, to which signed reasoning is bound.
+    prefix: String,
+    slots: Slots,
+    closing: CancellationToken,
+}
+
+/// How a caller follows a turn that it runs in place.
+#[derive(Default)]
+pub struct Watch {
+    events: Option<UnboundedSender<Event>>,
+    deadline: Option<Instant>,
+}
+
+impl Watch {
+    pub fn events(self, events: Option<UnboundedSender<Event>>) -> Self {
+        Self { events, ..self }
+    }
+
+    /// When this process must let go of the turn.
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Ended(Ending),
+    /// The deadline or a shutdown came first. What was done is saved; the turn needs running again.
+    Suspended,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TurnError {
+    #[error("this Idempotency-Key was already used for a different request")]
+    Mismatch,
+    /// Holds the name of the setting.
+    #[error("today's `{0}` is used up")]
+    OverBudget(&'static str),
+    #[error(transparent)]
+    Db(#[from] DbError),
+    #[error(transparent)]
+    Queue(#[from] QueueError),
+}
+
+impl Engine {
+    pub fn new(parts: Parts) -> Self {
+        let tools = serde_json::to_string(parts.registry.listed()).unwrap_or_default();
+        let prefix = id::digest(&[SYSTEM_PROMPT, &tools]);
+        Self { parts, prefix, slots: Slots::default(), closing: CancellationToken::new() }
+    }
+
+    /// Runs a turn here, after those ahead of it. A turn that has been started before is resumed,
+    /// and one that has ended is only retold.
+    ///
+    /// Dropping the future is as good as a crash: safe, but the lease must lapse first.
+    pub async fn run(&self, request: &TurnRequest, watch: Watch) -> Result<Progress, TurnError> {
+        let span = tracing::info_span!("turn", id = %request.id);
+        self.run_in_order(request, Narrator::new(watch.events), watch.deadline)
+            .instrument(span)
+            .await
+    }
+
+    /// Runs the turn that a queue message points at. `None` means that it has expired.
+    pub async fn resume(&self, job: &Job, watch: Watch) -> Result<Option<Progress>, TurnError> {
+        let Job::Turn { caller, turn } = job;
+        match Shelf::new(&self.parts.db, caller, turn).record().await? {
+            Some(record) => self.run(&record.value.request, watch).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Waits for a turn that runs elsewhere, and retells it once it has ended.
+    pub async fn wait(&self, request: &TurnRequest, watch: Watch) -> Result<Progress, TurnError> {
+        let (narrator, mut pause) = (Narrator::new(watch.events), FIRST_PAUSE);
+        loop {
+            let record = Shelf::of(&self.parts.db, request).record().await?;
+            if let Some(ending) = self.retell(request, record.as_ref(), &narrator).await? {
+                return Ok(Progress::Ended(ending));
+            }
+            if !self.pause(&mut pause, watch.deadline).await {
+                return Ok(Progress::Suspended);
+            }
+        }
+    }
+
+    /// Makes every turn in this process, now and later, return [`Progress::Suspended`].
+    pub fn suspend_all(&self) {
+        self.closing.cancel();
+    }
+
+    /// The day that budgets count in.
+    pub fn today(&self) -> Date {
+        self.parts.timezone.to_datetime(self.parts.db.clock().now()).date()
+    }
+
+    async fn run_in_order(
+        &self,
+        request: &TurnRequest,
+        narrator: Narrator,
+        deadline: Option<Instant>,
+    ) -> Result<Progress, TurnError> {
+        let db = &self.parts.db;
+        let slot = self.slots.of(turn::group(&request.owner, &request.conversation));
+        let _turn = match slot.turn.try_lock() {
+            Ok(turn) => turn,
+            // A duplicate of a turn that has ended need not wait for the one that is running.
+            Err(_) => tokio::select! {
+                biased;
+                turn = slot.turn.lock() => turn,
+                Some(ended) = self.retell_if_ended(request, &narrator) => return ended,
+                () = self.time_to_go(deadline) => return Ok(Progress::Suspended),
+            },
+        };
+
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let (head, record, allowance) = tokio::try_join!(
+                Head::load(db, &request.owner, &request.conversation),
+                async { Shelf::of(db, request).record().await },
+                self.allowance(&request.owner),
+            )?;
+            if let Some(ending) = self.retell(request, record.as_ref(), &narrator).await? {
+                return Ok(Progress::Ended(ending));
+            }
+            if record.is_none() {
+                allowance.check(request)?;
+            }
+            if self.closing.is_cancelled() || deadline.is_some_and(|at| at <= Instant::now()) {
+                return Ok(Progress::Suspended);
+            }
+            if head.as_ref().is_some_and(|head| head.value.is_busy(db.clock().now())) {
+                self.pause(&mut pause, deadline).await;
+                continue;
+            }
+
+            let earlier = self.left_unfinished(head.as_ref(), request).await?;
+            let silent = Narrator::default();
+            let (request, record, narrator) = match &earlier {
+                Some(earlier) => (&earlier.value.request, Some(earlier.clone()), &silent),
+                None => (request, record, &narrator),
+            };
+            let start = Start { request, head, record, token_allowance: allowance.tokens };
+            match self.drive(start, &slot, narrator, deadline).await {
+                Ok(ending) if earlier.is_none() => return Ok(Progress::Ended(ending)),
+                Ok(_) | Err(Halt::LeaseLost) => {}
+                Err(Halt::Suspended) => return Ok(Progress::Suspended),
+                Err(Halt::Failed(error)) => return Err(error),
+            }
+        }
+    }
+
+    async fn drive(
+        &self,
+        start: Start<'_>,
+        slot: &Slot,
+        narrator: &Narrator,
+        deadline: Option<Instant>,
+    ) -> Result<Ending, Halt> {
+        // Boxed, or every waiting request would carry the whole driver in its own future.
+        Box::pin(Driver::run(self, start, slot, narrator, deadline)).await
+    }
+
+    /// Another turn that a dead process left in this conversation.
+    async fn left_unfinished(
+        &self,
+        head: Option<&Stored<Head>>,
+        request: &TurnRequest,
+    ) -> Result<Option<Stored<TurnRecord>>, DbError> {
+        let claim = head.and_then(|head| head.value.claim.as_ref());
+        let Some(claim) = claim.filter(|claim| claim.turn != request.id) else { return Ok(None) };
+        let record =
+            Shelf::new(&self.parts.db, request.owner.principal(), &claim.turn).record().await?;
+        Ok(record.filter(|record| matches!(record.value.state, State::Running(_))))
+    }
+
+    async fn retell_if_ended(
+        &self,
+        request: &TurnRequest,
+        narrator: &Narrator,
+    ) -> Option<Result<Progress, TurnError>> {
+        let record = Shelf::of(&self.parts.db, request).record().await.ok()?;
+        let retold = self.retell(request, record.as_ref(), narrator).await;
+        retold.map(|ending| ending.map(Progress::Ended)).transpose()
+    }
+
+    /// Checks that `record` is of the same request, and tells its story if it has ended.
+    async fn retell(
+        &self,
+        request: &TurnRequest,
+        record: Option<&Stored<TurnRecord>>,
+        narrator: &Narrator,
+    ) -> Result<Option<Ending>, TurnError> {
+        match record.map(|record| &record.value) {
+            Some(record) if record.request != *request => Err(TurnError::Mismatch),
+            Some(record @ TurnRecord { state: State::Ended { ending, .. }, .. }) => {
+                self.narrate(record, narrator).await?;
+                Ok(Some(ending.clone()))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    async fn narrate(&self, record: &TurnRecord, narrator: &Narrator) -> Result<(), DbError> {
+        if narrator.is_heard() && !matches!(record.state, State::Queued) {
+            let journal = Shelf::of(&self.parts.db, &record.request).journal().await?;
+            for (number, step) in journal.iter().enumerate() {
+                narrator.step(number, &step.entry);
+            }
+        }
+        if let State::Ended { ending, .. } = &record.state {
+            narrator.conclude(ending);
+        }
+        Ok(())
+    }
+
+    /// Sleeps between two looks at the store, longer each time. `false` means that time is up.
+    async fn pause(&self, pause: &mut Duration, deadline: Option<Instant>) -> bool {
+        let slept = tokio::time::timeout(*pause, self.time_to_go(deadline)).await.is_err();
+        *pause = (*pause * 2).min(LONGEST_PAUSE);
+        slept
+    }
+
+    async fn time_to_go(&self, deadline: Option<Instant>) {
+        match deadline {
+            Some(deadline) => {
+                drop(tokio::time::timeout_at(deadline, self.closing.cancelled()).await)
+            }
+            None => self.closing.cancelled().await,
+        }
+    }
+}

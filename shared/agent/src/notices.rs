@@ -1,0 +1,59 @@
+//! The loop's own short remarks, to the model and to people.
+
+use xclaw_core::text;
+
+// To the model, in place of a tool's result.
+pub(crate) const OUTCOME_UNKNOWN: &str = "执行被中断，结果未知（outcome unknown）：它可能已经生效。不要再次执行，请如实告知用户并请其核实。";
+pub(crate) const NOT_RUN: &str = "本轮已结束，该调用没有执行。";
+pub(crate) const RESULT_LOST: &str = "该调用的结果没有保存下来。";
+pub(crate) const REPEATED: &str =
+    "同样的调用已重复多次，这次没有执行。请使用上面已有的结果，或换一种做法。";
+pub(crate) const OUTPACED: &str = "数据正被同时修改，这次没有写入，请稍后重试。";
+
+// To the model, between steps.
+pub(crate) const WRAP_UP: &str =
+    "[系统] 本轮不能再调用工具。请根据已有的结果直接回答，并说明哪些内容没有查到。";
+pub(crate) const BLANK: &str = "[系统] 你刚才的回复是空的，请继续。";
+pub(crate) const DROPPED: &str = "[系统] 用户的一条消息未能处理完，其中这些操作已经执行：";
+pub(crate) const SUMMARY: &str = "[历史摘要]";
+
+pub(crate) fn broken_calls(names: &str) -> String {
+    format!(
+        "[系统] 对 {names} 的调用被截断，或参数不是合法的 JSON，因此没有执行。如仍需要，请缩短参数后重新调用。"
+    )
+}
+
+// To people.
+pub(crate) const STOPPED: &str = "已停止。";
+pub(crate) const RESET: &str = "已清空当前对话的上下文，聊天记录仍然保留。";
+pub(crate) const NO_ANSWER: &str = "模型没有给出回答，请重试或换一种问法。";
+pub(crate) const DECLINED: &str = "模型拒绝回答这个问题，请换一种问法。";
+pub(crate) const CUT_SHORT: &str = "（回复达到长度上限，发送“继续”可接着写。）";
+pub(crate) const OUT_OF_STEPS: &str =
+    "本轮已达到工具调用次数上限（max_tool_iterations），未能完成回答。";
+pub(crate) const OUT_OF_TOKENS: &str = "已达到本轮或今日的 token 预算，未能完成回答。";
+pub(crate) const OUT_OF_TIME: &str = "本轮已达到时间上限（turn_timeout），未能完成回答。";
+pub(crate) const NO_PROGRESS: &str = "连续几步都没有新的进展，已停止尝试。";
+pub(crate) const FINDINGS: &str = "目前已得到的结果：";
+pub(crate) const ALREADY_DONE: &str = "以下操作已经执行，请勿重复提交：";
+pub(crate) const PLEASE_CHECK: &str = "执行被中断，结果未知，请核实。";
+pub(crate) const ABANDONED: &str =
+    "这条消息多次处理均被中断，已放弃。请确认所需的操作是否已生效，再重新发送。";
+pub(crate) const UNREADABLE: &str =
+    "这个对话保存的上下文无法读取。发送 /reset 清空上下文后即可继续。";
+
+/// At most `chars` characters of a result from `offset` on, ending with the way to the rest.
+pub(crate) fn page(result: &str, offset: usize, chars: usize, reference: &str) -> String {
+    const ROOM_FOR_THE_NOTE: usize = 200;
+    let (_, rest) = text::split_at_char(result, offset);
+    if text::split_at_char(rest, chars).1.is_empty() {
+        return rest.to_owned();
+    }
+    let shown = chars - ROOM_FOR_THE_NOTE;
+    format!(
+        "{}\n[已截断，共 {} 个字符。继续读取请用 call_tool 调用 read_more，参数 {{\"result\":\"{reference}\",\"offset\":{}}}]",
+        text::split_at_char(rest, shown).0,
+        result.chars().count(),
+        offset + shown,
+    )
+}

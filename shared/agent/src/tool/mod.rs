@@ -1,0 +1,195 @@
+//! Tools: how one is written, and the registry through which every caller reaches it.
+
+mod discovery;
+mod read_more;
+mod registry;
+mod schema;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use xclaw_core::OwnerId;
+use xclaw_core::db::{Changes, Db, DbError};
+use xclaw_llm::ToolDefinition;
+
+pub(crate) use registry::Invocation;
+pub use registry::Registry;
+
+/// A tool whose arguments are a struct.
+#[async_trait]
+pub trait Tool: Send + Sync + 'static {
+    /// Its doc comment is the tool's description, and its fields' doc comments describe the
+    /// arguments. The model reads them, so they are in Chinese, and every byte is paid for.
+    type Args: DeserializeOwned + JsonSchema + Send;
+
+    const NAME: &'static str;
+    const EFFECT: Effect;
+    const RISK: Risk = Risk::Low;
+    /// Whether every model request describes it. The others are reached through `find_tools`.
+    const LISTED: bool = false;
+    const TIMEOUT: Duration = Duration::from_secs(60);
+
+    async fn run(&self, args: Self::Args, context: &ToolContext) -> Result<Output, ToolError>;
+}
+
+/// What running a tool changes, which decides how it is scheduled and resumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing. It may run beside others, and again after a crash.
+    ReadOnly,
+    /// Only the store, through [`Output::with_changes`]. It runs again if its changes conflict.
+    Stored,
+    /// Something beyond the store. It is never run twice for one call.
+    Outside,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Risk {
+    Low,
+    Medium,
+    /// For the administrator only.
+    High,
+}
+
+/// Whom a tool acts for. Tools never take an owner as an argument.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ToolContext {
+    pub owner: OwnerId,
+    /// For reading. Writes are returned in the [`Output`].
+    pub db: Db,
+}
+
+impl ToolContext {
+    pub fn new(owner: OwnerId, db: Db) -> Self {
+        Self { owner, db }
+    }
+}
+
+/// A tool's success.
+#[derive(Debug)]
+pub struct Output {
+    /// For the model and for people.
+    pub text: String,
+    /// For programs.
+    pub data: Value,
+    changes: Changes,
+}
+
+impl Output {
+    pub fn new(text: impl Into<String>, data: Value) -> Self {
+        Self { text: text.into(), data, changes: Changes::default() }
+    }
+
+    /// Writes that land together with the record of this call, and so exactly once.
+    pub fn with_changes(self, changes: Changes) -> Self {
+        Self { changes, ..self }
+    }
+}
+
+/// A tool's failure. The text goes back to the model, so it names the cause and the next step.
+#[derive(Debug, thiserror::Error)]
+#[error("{text}")]
+pub struct ToolError {
+    pub text: String,
+    pub data: Value,
+}
+
+impl ToolError {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), data: Value::Null }
+    }
+
+    pub fn with_data(self, data: Value) -> Self {
+        Self { data, ..self }
+    }
+}
+
+impl From<DbError> for ToolError {
+    fn from(error: DbError) -> Self {
+        tracing::error!(%error, "a tool could not use the store");
+        Self::new("存储暂时不可用，请稍后重试。")
+    }
+}
+
+/// A finished call, as the journal keeps it and programs see it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolOutcome {
+    pub ok: bool,
+    pub text: String,
+    pub data: Value,
+}
+
+impl From<ToolError> for ToolOutcome {
+    fn from(error: ToolError) -> Self {
+        Self { ok: false, text: error.text, data: error.data }
+    }
+}
+
+/// A named group of tools that `enabled_skills` turns on or off.
+pub struct Skill {
+    name: String,
+    tools: Vec<Arc<Entry>>,
+}
+
+impl Skill {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), tools: Vec::new() }
+    }
+
+    pub fn with(mut self, tool: impl Tool) -> Self {
+        self.tools.push(Entry::of(tool));
+        self
+    }
+}
+
+/// A tool with its argument type erased.
+struct Entry {
+    definition: ToolDefinition,
+    checker: schema::Checker,
+    effect: Effect,
+    risk: Risk,
+    listed: bool,
+    timeout: Duration,
+    runner: Box<dyn Runner>,
+}
+
+impl Entry {
+    fn of<T: Tool>(tool: T) -> Arc<Self> {
+        Arc::new(Self {
+            definition: schema::define::<T::Args>(T::NAME),
+            checker: schema::Checker::default(),
+            effect: T::EFFECT,
+            risk: T::RISK,
+            listed: T::LISTED,
+            timeout: T::TIMEOUT,
+            runner: Box::new(tool),
+        })
+    }
+}
+
+#[async_trait]
+trait Runner: Send + Sync {
+    async fn run_json(
+        &self,
+        args: &Map<String, Value>,
+        context: &ToolContext,
+    ) -> Result<Output, ToolError>;
+}
+
+#[async_trait]
+impl<T: Tool> Runner for T {
+    async fn run_json(
+        &self,
+        args: &Map<String, Value>,
+        context: &ToolContext,
+    ) -> Result<Output, ToolError> {
+        self.run(schema::parse(args)?, context).await
+    }
+}

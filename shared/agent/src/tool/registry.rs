@@ -1,0 +1,186 @@
+//! The enabled tools, and the one permission check on the way to them.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use serde_json::{Map, Value};
+use xclaw_core::db::{Changes, DbError};
+use xclaw_core::{OwnerId, text};
+use xclaw_llm::ToolDefinition;
+
+use super::discovery::{self, FindTools};
+use super::read_more::ReadMore;
+use super::{Effect, Entry, Risk, Skill, ToolContext, ToolError, ToolOutcome};
+use crate::notices;
+
+pub struct Registry {
+    tools: Vec<Arc<Entry>>,
+    listed: Vec<ToolDefinition>,
+    warnings: Vec<String>,
+}
+
+impl Registry {
+    /// Keeps the skills named in `enabled`. An empty list, or one with `all` in it, keeps them all.
+    pub fn new(skills: Vec<Skill>, enabled: &[String]) -> Self {
+        let same =
+            |a: &str, b: &str| a.replace('-', "_").eq_ignore_ascii_case(&b.replace('-', "_"));
+        let everything = enabled.is_empty() || enabled.iter().any(|name| same(name, "all"));
+        let mut warnings: Vec<_> = enabled
+            .iter()
+            .filter(|name| {
+                !same(name, "all") && !skills.iter().any(|skill| same(name, &skill.name))
+            })
+            .map(|name| {
+                let known: Vec<_> = skills.iter().map(|skill| skill.name.as_str()).collect();
+                format!("`enabled_skills` names `{name}`, but the skills are: {}", known.join(", "))
+            })
+            .collect();
+
+        let mut tools: Vec<Arc<Entry>> = Vec::new();
+        for skill in skills {
+            if !everything && !enabled.iter().any(|name| same(name, &skill.name)) {
+                continue;
+            }
+            for tool in skill.tools {
+                let name = &tool.definition.name;
+                if tools.iter().any(|earlier| earlier.definition.name == *name) {
+                    warnings.push(format!("skill `{}` repeats the tool name `{name}`", skill.name));
+                } else {
+                    tools.push(tool);
+                }
+            }
+        }
+        tools.push(Entry::of(ReadMore));
+        tools.push(Entry::of(FindTools(tools.clone())));
+
+        let listed = tools.iter().filter(|tool| tool.listed).map(|tool| tool.definition.clone());
+        let listed = listed.chain([discovery::call_tool()]).collect();
+        Self { tools, listed, warnings }
+    }
+
+    /// What is wrong with the skills or with `enabled_skills`.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Every enabled tool, whether or not the prompt lists it.
+    pub fn definitions(&self) -> impl Iterator<Item = (&ToolDefinition, Risk)> {
+        self.tools.iter().map(|tool| (&tool.definition, tool.risk))
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.tools.iter().any(|tool| tool.definition.name == name)
+    }
+
+    /// Runs a tool outside any turn, and stores what it changed.
+    pub async fn run(
+        &self,
+        name: &str,
+        args: Map<String, Value>,
+        context: &ToolContext,
+    ) -> Result<ToolOutcome, DbError> {
+        let invocation = self.prepare(name, args, &context.owner);
+        for _ in 0..invocation.attempts() {
+            let (outcome, changes) = invocation.run(context).await;
+            if changes.is_empty() {
+                return Ok(outcome);
+            }
+            match context.db.commit(changes).await {
+                Ok(_) => return Ok(outcome),
+                Err(error) if error.is_conflict() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(invocation.outpaced())
+    }
+
+    /// The tools that every model request describes. The list is the same for everyone.
+    pub(crate) fn listed(&self) -> &[ToolDefinition] {
+        &self.listed
+    }
+
+    /// Finds the tool behind a call, and checks the caller's right to it and the arguments.
+    pub(crate) fn prepare(
+        &self,
+        name: &str,
+        args: Map<String, Value>,
+        owner: &OwnerId,
+    ) -> Invocation {
+        let check = || {
+            let (name, args) = discovery::unwrap_call(name, args)?;
+            let allowed = || self.tools.iter().filter(|tool| tool.permits(owner));
+            let Some(tool) = allowed().find(|tool| tool.definition.name == name) else {
+                if self.contains(&name) {
+                    return Err(ToolError::new(format!("工具 {name} 仅限管理员使用。")));
+                }
+                let nearest =
+                    text::nearest(&name, allowed().map(|tool| tool.definition.name.as_str()));
+                return Err(ToolError::new(format!(
+                    "没有名为 {} 的工具。最接近的是 {}；也可以用 find_tools 查找。",
+                    text::abridge(&name, 64),
+                    nearest.unwrap_or_default(),
+                )));
+            };
+            Ok((tool.clone(), tool.checker.check(&tool.definition, args)?))
+        };
+        Invocation(check().map_err(ToolOutcome::from))
+    }
+}
+
+impl Entry {
+    pub(super) fn permits(&self, owner: &OwnerId) -> bool {
+        self.risk != Risk::High || owner.principal().is_administrator()
+    }
+}
+
+type Checked = (Arc<Entry>, Map<String, Value>);
+
+/// A call that is ready to run, or the refusal that running it gives.
+pub(crate) struct Invocation(Result<Checked, ToolOutcome>);
+
+impl Invocation {
+    pub(crate) fn refused(why: &str) -> Self {
+        Self(Err(ToolError::new(why).into()))
+    }
+
+    pub(crate) fn effect(&self) -> Effect {
+        self.0.as_ref().map_or(Effect::ReadOnly, |(tool, _)| tool.effect)
+    }
+
+    /// How often it may run while its changes keep conflicting with other writers'.
+    pub(crate) fn attempts(&self) -> u32 {
+        if self.effect() == Effect::Stored { 100 } else { 1 }
+    }
+
+    /// The outcome once those attempts are used up.
+    pub(crate) fn outpaced(&self) -> ToolOutcome {
+        let outside = self.effect() == Effect::Outside;
+        ToolError::new(if outside { notices::OUTCOME_UNKNOWN } else { notices::OUTPACED }).into()
+    }
+
+    pub(crate) async fn run(&self, context: &ToolContext) -> (ToolOutcome, Changes) {
+        let (tool, args) = match &self.0 {
+            Ok(checked) => checked,
+            Err(refusal) => return (refusal.clone(), Changes::default()),
+        };
+        let name = &tool.definition.name;
+        let running = AssertUnwindSafe(tool.runner.run_json(args, context)).catch_unwind();
+        let fault = match tokio::time::timeout(tool.timeout, running).await {
+            Ok(Ok(Ok(output))) => {
+                return (
+                    ToolOutcome { ok: true, text: output.text, data: output.data },
+                    output.changes,
+                );
+            }
+            Ok(Ok(Err(error))) => return (error.into(), Changes::default()),
+            Ok(Err(_)) => {
+                tracing::error!(tool = name, "a tool panicked");
+                format!("工具 {name} 发生内部错误。")
+            }
+            Err(_) => format!("工具 {name} 超过 {} 秒仍未完成。", tool.timeout.as_secs()),
+        };
+        let doubt = if tool.effect == Effect::Outside { notices::OUTCOME_UNKNOWN } else { "" };
+        (ToolError::new(fault + doubt).into(), Changes::default())
+    }
+}

@@ -1,0 +1,145 @@
+//! A turn: one message and everything done about it.
+
+mod lease;
+mod shelf;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use xclaw_core::{OwnerId, Principal, id};
+use xclaw_llm::ErrorKind;
+
+pub(crate) use lease::{Head, Lease, LeaseError};
+pub(crate) use shelf::{Attempt, Shelf, State, Step, TurnRecord};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TurnId(String);
+
+impl TurnId {
+    /// The same owner and cause, such as an `Idempotency-Key`, always give the same turn.
+    pub fn caused_by(owner: &OwnerId, cause: &str) -> Self {
+        Self(id::digest(&["turn", &owner.key(), cause]))
+    }
+
+    /// For a message that cannot come twice.
+    pub fn random() -> Self {
+        Self(format!("{:016x}{:016x}", id::unique(), id::unique()))
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        (text.len() == 32 && text.bytes().all(|b| b.is_ascii_hexdigit()))
+            .then(|| Self(text.to_owned()))
+    }
+}
+
+impl fmt::Display for TurnId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Input {
+    Message(String),
+    /// Forget the context, and keep the history.
+    Reset,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TurnRequest {
+    pub id: TurnId,
+    pub owner: OwnerId,
+    /// The conversation's name among its owner's. It is created at first use.
+    pub conversation: String,
+    pub input: Input,
+}
+
+impl TurnRequest {
+    /// The conversation of someone who names none.
+    pub const MAIN_CONVERSATION: &str = "main";
+
+    pub fn new(id: TurnId, owner: OwnerId, conversation: impl Into<String>, input: Input) -> Self {
+        Self { id, owner, conversation: conversation.into(), input }
+    }
+}
+
+/// Stands for a conversation in queue groups and in this process's own locks.
+pub(crate) fn group(owner: &OwnerId, conversation: &str) -> String {
+    id::digest(&[&owner.key(), conversation])
+}
+
+/// A queue message. It only points at stored work, so it holds nobody's words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Job {
+    Turn { caller: Principal, turn: TurnId },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    Running,
+    Completed,
+    Cancelled,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Failure {
+    Model(ErrorKind),
+    /// Attempt after attempt was cut off without a step forward.
+    Abandoned,
+    /// The stored context or journal is damaged, or from a newer version.
+    Unreadable,
+}
+
+/// How a turn ended. There is always something to tell the sender.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ending {
+    pub reply: String,
+    verdict: Verdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Completed,
+    Cancelled,
+    Failed(Failure),
+}
+
+impl Ending {
+    pub(crate) fn completed(reply: impl Into<String>) -> Self {
+        Self { reply: reply.into(), verdict: Verdict::Completed }
+    }
+
+    pub(crate) fn cancelled(reply: impl Into<String>) -> Self {
+        Self { reply: reply.into(), verdict: Verdict::Cancelled }
+    }
+
+    pub(crate) fn failed(failure: Failure, reply: impl Into<String>) -> Self {
+        Self { reply: reply.into(), verdict: Verdict::Failed(failure) }
+    }
+
+    pub fn status(&self) -> Status {
+        match self.verdict {
+            Verdict::Completed => Status::Completed,
+            Verdict::Cancelled => Status::Cancelled,
+            Verdict::Failed(_) => Status::Failed,
+        }
+    }
+
+    pub fn failure(&self) -> Option<Failure> {
+        match self.verdict {
+            Verdict::Failed(failure) => Some(failure),
+            Verdict::Completed | Verdict::Cancelled => None,
+        }
+    }
+}
