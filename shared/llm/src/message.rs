@@ -50,6 +50,12 @@ pub struct Reasoning {
     pub signed: Option<Value>,
 }
 
+impl Reasoning {
+    pub(crate) fn signed_for(&self, origin: &str) -> Option<&Value> {
+        self.signed.as_ref().filter(|_| self.origin == origin)
+    }
+}
+
 /// A whole call. One with broken arguments is a [`BrokenCall`](crate::BrokenCall), and is never stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {

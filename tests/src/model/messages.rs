@@ -122,6 +122,13 @@ impl Prefix {
     }
 }
 
+/// The signature of thinking that answers the request `body`.
+pub(super) fn sign(body: &Value, thinking: &str) -> String {
+    let mut prefix = Prefix::new(body);
+    body["messages"].as_array().unwrap().iter().for_each(|message| prefix.add(message));
+    prefix.sign(thinking)
+}
+
 pub(super) fn write(reply: &Reply, seen: &Seen) -> Events {
     let (input, output) = reply.usage(seen);
     let mut events = Events::default();
@@ -139,10 +146,8 @@ pub(super) fn write(reply: &Reply, seen: &Seen) -> Events {
     };
     let mut content = Vec::new();
     if let Some(text) = &reply.reasoning {
-        let mut prefix = Prefix::new(&seen.body);
-        seen.body["messages"].as_array().unwrap().iter().for_each(|message| prefix.add(message));
         let mut deltas = deltas("thinking_delta", "thinking", text);
-        deltas.push(json!({"type": "signature_delta", "signature": prefix.sign(text)}));
+        deltas.push(json!({"type": "signature_delta", "signature": sign(&seen.body, text)}));
         content.push((json!({"type": "thinking", "thinking": "", "signature": ""}), deltas));
     }
     if !reply.text.is_empty() {

@@ -10,6 +10,8 @@ mod messages;
 mod responses;
 mod seen;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};

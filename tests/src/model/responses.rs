@@ -62,7 +62,7 @@ fn read_reasoning(item: &Value, next: Option<&Value>) -> Result<String, String> 
     text_of(&item["summary"], "summary_text")
 }
 
-fn encrypt(id: &str) -> String {
+pub(super) fn encrypt(id: &str) -> String {
     format!("sealed-{}", digest(id))
 }
 

@@ -1,0 +1,4 @@
+//! Anthropic's Messages format.
+
+pub(super) mod request;
+pub(super) mod stream;
