@@ -187,3 +187,19 @@ fn answer(host: &str, target: &str, time: Timestamp) -> Option<Vec<u8>> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_client_without_the_usual_headers_is_turned_away() {
+        let server = MarketServer::start().await;
+        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        let tencent = client.get(format!("{}/{TENCENT}/q=sh600519", server.url()));
+        assert_eq!(tencent.send().await.unwrap().text().await.unwrap(), quotes::NO_MATCH);
+        let sina = client.get(format!("{}/{SINA}/list=sh600519", server.url()));
+        let sina = sina.header(header::USER_AGENT, "Mozilla/5.0").send().await.unwrap();
+        assert_eq!(sina.status(), StatusCode::FORBIDDEN);
+    }
+}

@@ -1,0 +1,50 @@
+//! Why there is no figure.
+
+use xclaw_core::http::HttpError;
+use xclaw_finance::{Nonsense, SymbolError};
+
+use crate::{Listing, Source};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum MarketError {
+    #[error("the symbol is empty")]
+    Empty,
+    #[error("the symbol is too long to be a code or a name")]
+    TooLong,
+    #[error(transparent)]
+    BadSymbol(#[from] SymbolError),
+    /// No source that answered knows it. It may still exist if any source did not answer.
+    #[error("no such security was found{}", list(.unanswered))]
+    NotFound { unanswered: Vec<Failure> },
+    /// The text does not settle on one security. These come closest, best first.
+    #[error("it is not clear which security is meant")]
+    Ambiguous(Vec<Listing>),
+    #[error("no source gave a usable answer{}", list(.0))]
+    Unavailable(Vec<Failure>),
+}
+
+fn list(failures: &[Failure]) -> String {
+    failures.iter().map(|failure| format!("; {}: {}", failure.source.id(), failure.error)).collect()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub source: Source,
+    pub error: SourceError,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SourceError {
+    #[error(transparent)]
+    Http(#[from] HttpError),
+    #[error("answered with HTTP {0}")]
+    Status(u16),
+    #[error("sent an empty reply")]
+    Empty,
+    #[error("sent a web page instead of data")]
+    Html,
+    #[error("sent a reply in an unknown format")]
+    Format,
+    #[error("sent figures that make no sense: {0}")]
+    Nonsense(#[from] Nonsense),
+}

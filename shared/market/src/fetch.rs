@@ -1,0 +1,118 @@
+//! One request to one host, and the memory of which hosts are failing.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use reqwest::Method;
+use reqwest::header::{REFERER, USER_AGENT};
+use url::Url;
+use xclaw_core::Clock;
+use xclaw_core::http::{Http, HttpError, read_body};
+
+use crate::SourceError;
+
+const TIMEOUT: Duration = Duration::from_secs(4);
+const REST: Duration = Duration::from_secs(60);
+/// Tencent answers "no match" to clients that do not look like a browser.
+const BROWSER: &str = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 \
+                       (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36";
+
+/// The unit that fails and is rested: one vendor's hosts are blocked apart from each other.
+#[derive(Clone, Copy)]
+pub(crate) struct Host {
+    pub name: &'static str,
+    pub referer: &'static str,
+    pub encoding: &'static encoding_rs::Encoding,
+}
+
+pub(crate) struct Fetcher {
+    http: Http,
+    relay: Option<Url>,
+    clock: Arc<dyn Clock>,
+    resting_until: Mutex<HashMap<&'static str, Timestamp>>,
+}
+
+impl Fetcher {
+    pub(crate) fn new(http: Http, relay: Option<Url>, clock: Arc<dyn Clock>) -> Self {
+        Self { http, relay, clock, resting_until: Mutex::default() }
+    }
+
+    /// Whether `host` failed lately, and so should be asked last.
+    pub(crate) fn is_resting(&self, host: Host) -> bool {
+        self.rests().get(host.name).is_some_and(|until| self.clock.now() < *until)
+    }
+
+    /// Gets `target`, an encoded path and query. A reply that `read` rejects rests the host like
+    /// any other failure.
+    pub(crate) async fn get<T>(
+        &self,
+        host: Host,
+        target: &str,
+        read: impl FnOnce(&str) -> Result<T, SourceError>,
+    ) -> Result<T, SourceError> {
+        let result = self.download(host, target).await.and_then(|body| read(&decode(host, &body)?));
+        match &result {
+            Ok(_) => self.rests().remove(host.name),
+            Err(error) => {
+                tracing::warn!(host = host.name, %error, "a market source failed");
+                self.rests().insert(host.name, self.clock.after(REST))
+            }
+        };
+        result
+    }
+
+    async fn download(&self, host: Host, target: &str) -> Result<Vec<u8>, SourceError> {
+        let url = address(self.relay.as_ref(), host.name, target)
+            .map_err(|error| HttpError::Connection(error.to_string()))?;
+        let request = self.http.request(Method::GET, url)?.timeout(TIMEOUT);
+        let request = request.header(USER_AGENT, BROWSER).header(REFERER, host.referer);
+        let response = request.send().await.map_err(HttpError::from)?;
+        if !response.status().is_success() {
+            return Err(SourceError::Status(response.status().as_u16()));
+        }
+        Ok(read_body(response).await?)
+    }
+
+    fn rests(&self) -> MutexGuard<'_, HashMap<&'static str, Timestamp>> {
+        self.resting_until.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn address(relay: Option<&Url>, host: &str, target: &str) -> Result<Url, url::ParseError> {
+    let base = relay.map_or("https:/", |relay| relay.as_str().trim_end_matches('/'));
+    Url::parse(&format!("{base}/{host}{target}"))
+}
+
+/// Decodes before anything is split: the second byte of a GBK character can be a separator.
+fn decode(host: Host, body: &[u8]) -> Result<String, SourceError> {
+    let (reply, ..) = host.encoding.decode(body);
+    match reply.trim() {
+        "" => Err(SourceError::Empty),
+        page if page.starts_with('<') => Err(SourceError::Html),
+        reply => Ok(reply.into()),
+    }
+}
+
+/// Users' text as one value in a path or query.
+pub(crate) fn encode(text: &str) -> String {
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relay_takes_the_host_as_the_start_of_the_path() {
+        for (relay, expected) in [
+            (None, "https://a.example/s/?q=1"),
+            (Some("http://relay.example"), "http://relay.example/a.example/s/?q=1"),
+            (Some("https://relay.example/cn/"), "https://relay.example/cn/a.example/s/?q=1"),
+        ] {
+            let relay = relay.map(|relay| Url::parse(relay).unwrap());
+            assert_eq!(address(relay.as_ref(), "a.example", "/s/?q=1").unwrap().as_str(), expected);
+        }
+    }
+}
