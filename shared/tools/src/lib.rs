@@ -1,1 +1,15 @@
 //! The built-in tools.
+
+mod figures;
+mod market;
+mod template;
+
+use std::sync::Arc;
+
+use xclaw_agent::Skill;
+use xclaw_market::MarketData;
+
+/// Every built-in tool, grouped into the skills that `enabled_skills` names.
+pub fn builtin(market: Arc<MarketData>) -> Vec<Skill> {
+    vec![Skill::new("investment").with(market::StockQuote(market))]
+}

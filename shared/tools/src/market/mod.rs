@@ -1,0 +1,6 @@
+//! Tools over market data.
+
+mod error;
+mod quote;
+
+pub(crate) use quote::StockQuote;

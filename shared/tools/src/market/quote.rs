@@ -1,0 +1,152 @@
+//! `stock_quote`.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use minijinja::context;
+use minijinja::value::Serde;
+use rust_decimal::Decimal;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
+use xclaw_finance::{Age, Board, Currency, Market, Status};
+use xclaw_market::{Found, Hint, MarketData};
+
+use super::error::explain;
+use crate::figures::{self, large, price, signed};
+use crate::template::render;
+
+/// 查询A股、港股、美股、ETF、指数的最新行情
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Args {
+    /// 代码、名称或拼音缩写
+    symbol: String,
+    /// 用户指明市场时才填
+    market: Option<Market>,
+    asset_type: Option<AssetType>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum AssetType {
+    Stock,
+    Index,
+    Future,
+}
+
+pub(crate) struct StockQuote(pub Arc<MarketData>);
+
+#[async_trait]
+impl Tool for StockQuote {
+    type Args = Args;
+
+    const NAME: &'static str = "stock_quote";
+    const EFFECT: Effect = Effect::ReadOnly;
+    const LISTED: bool = true;
+
+    async fn run(&self, args: Args, _: &ToolContext) -> Result<Output, ToolError> {
+        if args.asset_type == Some(AssetType::Future) {
+            return Err(ToolError::new("不支持期货行情，只能查询股票、场内基金、可转债和指数。"));
+        }
+        let hint = Hint { market: args.market, index: args.asset_type == Some(AssetType::Index) };
+        let found = self.0.look_up(&args.symbol, hint).await;
+        let found = found.map_err(|error| explain(&args.symbol, &error))?;
+        Ok(Output::new(text(&found)?, data(&found)))
+    }
+}
+
+fn text(found: &Found) -> Result<String, ToolError> {
+    let quote = &found.quote.value;
+    let (market, board) = (quote.symbol.market(), quote.symbol.board());
+    let money = match quote.currency {
+        Currency::Cny | Currency::Cnh if market == Market::Hk => "元人民币",
+        Currency::Cny | Currency::Cnh => "元",
+        Currency::Hkd => "港元",
+        Currency::Usd => "美元",
+    };
+    let shares = if board == Board::Fund { "份" } else { "股" };
+    let sum = |value: Option<Decimal>| value.map(|value| large(value) + money);
+    let at =
+        |market: Market, time| market.time_zone().to_datetime(time).strftime("%F %T").to_string();
+    let context = context! {
+        name => &quote.name,
+        symbol => quote.symbol.to_string(),
+        market => Serde(market),
+        old_beijing_code => board == Board::Beijing && !quote.symbol.code().starts_with("920"),
+        status => Serde(quote.status),
+        unit => if board == Board::Index { "点" } else { money },
+        price => quote.price.map(price),
+        change => quote.change().map(signed),
+        change_pct => quote.change_pct().map(signed),
+        day => list([
+            ("前收", quote.prev_close.map(price)),
+            ("开盘", quote.open.map(price)),
+            ("最高", quote.high.map(price)),
+            ("最低", quote.low.map(price)),
+            ("涨停价", quote.limit_up.map(price)),
+            ("跌停价", quote.limit_down.map(price)),
+        ]),
+        size => list([
+            ("成交量", quote.volume.map(|volume| large(volume.into()) + shares)),
+            ("成交额", sum(quote.amount)),
+            ("总市值", sum(quote.total_cap)),
+            ("市盈率(TTM)", quote.pe_ttm.map(price)),
+        ]),
+        extended => quote.extended.map(|it| context!(price => price(it.price), at => at(market, it.at))),
+        as_of => at(market, quote.as_of),
+        as_of_beijing => at(Market::Cn, quote.as_of),
+        date => market.time_zone().to_datetime(quote.as_of).date().to_string(),
+        age => Serde(found.age),
+        source => found.quote.source.name(),
+        others => Serde(&found.others),
+        unchecked => found.unchecked,
+    };
+    render("stock_quote", context)
+}
+
+/// The figures that are known, each after its label.
+fn list<const N: usize>(figures: [(&str, Option<String>); N]) -> String {
+    let known =
+        figures.into_iter().filter_map(|(label, value)| Some(format!("{label} {}", value?)));
+    known.collect::<Vec<_>>().join("，")
+}
+
+fn data(found: &Found) -> Value {
+    let quote = &found.quote.value;
+    let zone = quote.symbol.market().time_zone();
+    let time = |time: Timestamp| time.display_with_offset(zone.to_offset(time)).to_string();
+    let extended = (quote.extended)
+        .map(|trade| json!({"price": figures::json(Some(trade.price)), "as_of": time(trade.at)}));
+    json!({
+        "symbol": quote.symbol,
+        "name": quote.name,
+        "currency": quote.currency,
+        "price": figures::json(quote.price),
+        "prev_close": figures::json(quote.prev_close),
+        "change": figures::json(quote.change()),
+        "change_pct": figures::json(quote.change_pct()),
+        "open": figures::json(quote.open),
+        "high": figures::json(quote.high),
+        "low": figures::json(quote.low),
+        "bid": figures::json(quote.bid),
+        "ask": figures::json(quote.ask),
+        "volume": quote.volume,
+        "amount": figures::json(quote.amount),
+        "limit_up": figures::json(quote.limit_up),
+        "limit_down": figures::json(quote.limit_down),
+        "lot_size": quote.lot_size,
+        "pe_ttm": figures::json(quote.pe_ttm),
+        "float_cap": figures::json(quote.float_cap),
+        "total_cap": figures::json(quote.total_cap),
+        "extended": extended,
+        "as_of": time(quote.as_of),
+        "source": found.quote.source.id(),
+        "status": quote.status,
+        "suspended": quote.status == Status::Suspended,
+        "stale": found.age == Age::Stale,
+        "others": found.others,
+        "unchecked": found.unchecked,
+    })
+}

@@ -1,0 +1,30 @@
+//! The layouts of tools' results, which are files in `templates/`.
+
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, UndefinedBehavior, Value};
+use xclaw_agent::ToolError;
+
+const FILES: [(&str, &str); 2] = [
+    ("stock_quote", include_str!("../templates/stock_quote.j2")),
+    ("market_error", include_str!("../templates/market_error.j2")),
+];
+
+static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(|| {
+    let mut templates = Environment::new();
+    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
+    // A misspelt name must not drop a warning in silence.
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    for (name, source) in FILES {
+        templates.add_template(name, source)?;
+    }
+    Ok(templates)
+});
+
+pub(crate) fn render(name: &str, context: Value) -> Result<String, ToolError> {
+    let broken = |error: &minijinja::Error| ToolError::new(format!("结果模板有误：{error}"));
+    let template = TEMPLATES.as_ref().map_err(broken)?.get_template(name);
+    let text = template.and_then(|template| template.render(context));
+    Ok(text.map_err(|error| broken(&error))?.trim().into())
+}
