@@ -1,1 +1,59 @@
-fn main() {}
+//! The `xclaw` binary.
+
+mod args;
+mod chat;
+mod doctor;
+mod files;
+mod open;
+mod output;
+mod setup;
+mod signals;
+mod start;
+mod status;
+mod tool;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Cli, Command, ToolCommand};
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(cli));
+        // A read of standard input cannot be cancelled, and must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        // `xclaw … | head` is not a failure.
+        if error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
+    let config = config.as_path();
+    match command {
+        Command::Start => start::run(config).await,
+        Command::Setup(options) => setup::run(config, options).await,
+        Command::Doctor { online } => doctor::run(config, online).await,
+        Command::Status(whose) => status::run(config, &whose).await,
+        Command::Chat(options) => chat::run(config, options).await,
+        Command::Tool(ToolCommand::List { format, json }) => tool::list(config, format, json).await,
+        Command::Tool(ToolCommand::Run { name, arguments, whose }) => {
+            tool::run(config, &name, arguments.as_deref(), &whose).await
+        }
+        Command::Quote { symbols, market, whose } => {
+            tool::quote(config, symbols, market, &whose).await
+        }
+    }
+}

@@ -1,1 +1,104 @@
-//! Wiring, HTTP routes and jobs.
+//! The product put together: chat, quick commands, the queue's consumer and the HTTP routes.
+//!
+//! A binary chooses the adapters, and everything above them is the same everywhere.
+
+mod chat;
+pub mod diagnosis;
+pub mod http;
+mod quick;
+mod worker;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+use tokio_util::task::TaskTracker;
+use xclaw_agent::{Engine, Parts, Registry, ToolContext, ToolOutcome};
+use xclaw_core::db::{Db, DbError};
+use xclaw_core::http::Http;
+use xclaw_core::ports::{Ports, Queue};
+use xclaw_core::{Clock, OwnerId, Settings};
+use xclaw_llm::Client;
+use xclaw_market::MarketData;
+
+pub use chat::{BadMessage, Inbound};
+pub use worker::Handled;
+
+/// Clones share everything.
+#[derive(Clone)]
+pub struct App(Arc<Shared>);
+
+struct Shared {
+    settings: Settings,
+    db: Db,
+    queue: Arc<dyn Queue>,
+    registry: Arc<Registry>,
+    engine: Engine,
+    /// Turns under way. They are tasks of their own, so that a client that leaves does not end one.
+    turns: TaskTracker,
+}
+
+impl App {
+    /// Wires the product. Nothing is read or connected until it is needed.
+    pub fn new(settings: Settings, ports: Ports, clock: Arc<dyn Clock>) -> Self {
+        let http = Http::default();
+        let db = Db::new(ports.store, ports.blobs, clock.clone());
+        let registry = Arc::new(registry(&settings, http.clone(), clock));
+        let model = Client::new(
+            http,
+            settings.model.clone(),
+            settings.fallback_model.clone(),
+            settings.redactor.clone(),
+        );
+        let engine = Engine::new(Parts {
+            db: db.clone(),
+            queue: ports.queue.clone(),
+            model: Arc::new(model),
+            registry: registry.clone(),
+            settings: settings.agent.clone(),
+            timezone: settings.timezone.clone(),
+        });
+        for warning in settings.warnings.iter().chain(registry.warnings()) {
+            tracing::warn!("{warning}");
+        }
+        Self(Arc::new(Shared {
+            settings,
+            db,
+            queue: ports.queue,
+            registry,
+            engine,
+            turns: TaskTracker::new(),
+        }))
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.0.registry
+    }
+
+    /// Runs a tool for `owner` with no model.
+    pub async fn run_tool(
+        &self,
+        owner: OwnerId,
+        name: &str,
+        args: Map<String, Value>,
+    ) -> Result<ToolOutcome, DbError> {
+        self.0.registry.run(name, args, &ToolContext::new(owner, self.0.db.clone())).await
+    }
+
+    /// Gives running turns `grace` to end. The rest are saved and queued for the next start.
+    pub async fn shut_down(&self, grace: Duration) {
+        self.0.turns.close();
+        let _ = tokio::time::timeout(grace, self.0.turns.wait()).await;
+        self.0.engine.suspend_all();
+        self.0.turns.wait().await;
+    }
+}
+
+fn registry(settings: &Settings, http: Http, clock: Arc<dyn Clock>) -> Registry {
+    let market = Arc::new(MarketData::new(http, &settings.market, clock));
+    Registry::new(xclaw_tools::builtin(market), &settings.enabled_skills)
+}

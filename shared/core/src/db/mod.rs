@@ -119,7 +119,10 @@ impl Db {
             Ok(()) => self.discard(&sealed.outdated).await,
             // The write may yet land, and would then need its blobs.
             Err(StoreError::Unanswered(_)) => {}
-            Err(_) => self.discard(sealed.spilled.iter().map(|(key, _)| key)).await,
+            Err(_) => {
+                let unused: Vec<_> = sealed.spilled.into_iter().map(|(key, _)| key).collect();
+                self.discard(&unused).await;
+            }
         }
         outcome?;
         Ok(revision)
@@ -184,7 +187,7 @@ impl Db {
         }
     }
 
-    async fn discard(&self, keys: impl IntoIterator<Item = &BlobKey>) {
+    async fn discard(&self, keys: &[BlobKey]) {
         for key in keys {
             if let Err(error) = self.blobs.delete(key).await {
                 tracing::warn!(%error, blob = key.as_str(), "an unused blob was left behind");

@@ -40,8 +40,7 @@ pub(super) async fn write(store: &dyn Store, writes: &[Write]) -> Result<(), Sto
         match error {
             StoreError::Busy(_) if attempt < ATTEMPTS => {}
             StoreError::Unanswered(_) if attempt < ATTEMPTS && can_repeat(writes) => {}
-            // A put that we did not find and whose expectation now fails can never land.
-            StoreError::Conflict if writes.iter().any(is_guarded_put) => return Err(error),
+            // Even a conflict settles no doubt: our write may have landed and been overwritten.
             _ => return Err(doubt.unwrap_or(error)),
         }
         pause(attempt).await;

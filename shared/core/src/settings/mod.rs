@@ -195,6 +195,11 @@ impl WebSettings {
 }
 
 impl StorageSettings {
+    /// The value of `store`.
+    pub fn name(&self) -> &'static str {
+        if self.aws.is_some() { "dynamodb" } else { "sqlite" }
+    }
+
     fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
         let aws = AwsStorage {
             table: keys.text("dynamodb_table")?.unwrap_or_else(|| "xclaw".into()),

@@ -33,15 +33,21 @@ impl Sources {
 
     /// The environment, then `./.env`, then the config file. Files that are missing are skipped.
     pub fn standard(config: &Path) -> Result<Self, SettingsError> {
+        let sources = Self::default().with_environment()?;
+        match read(config)? {
+            Some(text) => sources.with_yaml(&config.display().to_string(), &text),
+            None => Ok(sources),
+        }
+    }
+
+    /// Adds the environment, and then `./.env` if there is one.
+    pub fn with_environment(self) -> Result<Self, SettingsError> {
         let variables = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.to_string_lossy().into_owned()))
         });
-        let mut sources = Self::default().with_variables("the environment", variables);
-        if let Some(text) = read(Path::new(".env"))? {
-            sources = sources.with_dotenv(&text)?;
-        }
-        match read(config)? {
-            Some(text) => sources.with_yaml(&config.display().to_string(), &text),
+        let sources = self.with_variables("the environment", variables);
+        match read(Path::new(".env"))? {
+            Some(text) => sources.with_dotenv(&text),
             None => Ok(sources),
         }
     }
@@ -60,7 +66,7 @@ impl Sources {
                 value => value,
             };
             let key = key.as_ref().trim().to_lowercase();
-            if self.values.get(&key).is_none_or(|raw| raw.value.is_null()) {
+            if !self.sets(&key) {
                 self.values.insert(key, Raw { value, origin: origin.to_owned() });
             }
         }
@@ -72,6 +78,11 @@ impl Sources {
         let values =
             yaml::parse(text).map_err(|why| SettingsError::File { file: file.into(), why })?;
         Ok(self.with_values(file, values))
+    }
+
+    /// Whether any source gives `key` a value.
+    pub fn sets(&self, key: &str) -> bool {
+        self.values.get(key).is_some_and(|raw| !raw.value.is_null())
     }
 
     /// The folder in SSM Parameter Store that holds further settings.

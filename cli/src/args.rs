@@ -1,0 +1,125 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use anyhow::anyhow;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use xclaw_agent::TurnRequest;
+use xclaw_core::settings::Sources;
+use xclaw_core::{OwnerId, Principal};
+
+/// An AI assistant for Chinese investors.
+#[derive(Parser)]
+#[command(name = "xclaw", version)]
+pub(crate) struct Cli {
+    /// The config file
+    #[arg(long, global = true, env = "XCLAW_CONFIG", value_name = "FILE", default_value = Sources::DEFAULT_FILE)]
+    pub config: PathBuf,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Serve the HTTP API and run queued turns
+    #[command(visible_alias = "gateway")]
+    Start,
+    /// Choose a model, test its key and write the config file
+    #[command(visible_alias = "onboard")]
+    Setup(Setup),
+    /// Check the settings and the store
+    Doctor {
+        /// Also call the model and each source of quotes
+        #[arg(long)]
+        online: bool,
+    },
+    /// Show the queue, today's usage and the sources
+    Status(Whose),
+    /// Chat in the terminal, or send one message
+    #[command(visible_alias = "agent")]
+    Chat(Chat),
+    /// List tools, or run one with no model
+    #[command(subcommand)]
+    Tool(ToolCommand),
+    /// Show quotes by code, name or pinyin
+    Quote {
+        /// For example 600519, 00700, AAPL, 茅台 or gzmt
+        #[arg(required = true, value_name = "SYMBOL")]
+        symbols: Vec<String>,
+        /// Where to look when a symbol's own form does not decide
+        #[arg(long, ignore_case = true, value_parser = ["CN", "HK", "US"])]
+        market: Option<String>,
+        #[command(flatten)]
+        whose: Whose,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum ToolCommand {
+    /// List the enabled tools
+    List {
+        /// Print their definitions as JSON, in this format
+        #[arg(long)]
+        format: Option<Format>,
+        /// The same as --format anthropic
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run a tool
+    Run {
+        /// The tool's name
+        name: String,
+        /// Its arguments as a JSON object, or - to read them from standard input
+        #[arg(value_name = "JSON")]
+        arguments: Option<String>,
+        #[command(flatten)]
+        whose: Whose,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Format {
+    Openai,
+    Mcp,
+    Anthropic,
+}
+
+#[derive(Args)]
+pub(crate) struct Setup {
+    /// The model's endpoint, for a gateway or another region
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// Write the file without calling the model
+    #[arg(long)]
+    pub no_test: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Chat {
+    /// Send this one message and exit
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub message: Option<String>,
+    /// Which of the owner's conversations to continue or open
+    #[arg(long, value_name = "NAME", default_value = TurnRequest::MAIN_CONVERSATION)]
+    pub conversation: String,
+    #[command(flatten)]
+    pub whose: Whose,
+}
+
+/// The options of every command that acts on someone's data.
+#[derive(Args)]
+pub(crate) struct Whose {
+    /// The owner, as in /api/chat
+    #[arg(long, value_name = "ID", default_value = OwnerId::DEFAULT_CHAT_ID)]
+    chat_id: String,
+    /// Print JSON, one line for each result
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Whose {
+    /// Whoever can run the command can read the data folder, and so is the administrator.
+    pub(crate) fn owner(&self) -> anyhow::Result<OwnerId> {
+        Principal::administrator().owner(&self.chat_id).map_err(|why| anyhow!("--chat-id {why}"))
+    }
+}

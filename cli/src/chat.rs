@@ -1,0 +1,139 @@
+//! `xclaw chat`: the assistant in a terminal or a pipe.
+
+use std::io::{IsTerminal, stdin};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::sync::mpsc;
+use xclaw_agent::{Event, Progress, Status};
+use xclaw_app::{App, Inbound};
+use xclaw_core::{OwnerId, text};
+
+use crate::args::Chat;
+use crate::signals::{Signal, Signals};
+use crate::{open, output};
+
+struct Terminal {
+    app: App,
+    owner: OwnerId,
+    options: Chat,
+    signals: Signals,
+}
+
+pub(crate) async fn run(config: &Path, mut options: Chat) -> Result<ExitCode> {
+    let owner = options.whose.owner()?;
+    text::check_name(&options.conversation).map_err(|why| anyhow!("--conversation {why}"))?;
+    let message = options.message.take();
+    let mut terminal =
+        Terminal { app: open::quietly(config).await?, owner, options, signals: Signals::catch()? };
+    let ok = match message {
+        Some(message) => terminal.send(message).await? == Status::Completed,
+        None => terminal.converse().await?,
+    };
+    Ok(output::exit_code(ok))
+}
+
+impl Terminal {
+    /// Answers each line of standard input. Returns whether none of them failed.
+    async fn converse(&mut self) -> Result<bool> {
+        let interactive = stdin().is_terminal();
+        if interactive {
+            eprintln!(
+                "Ask a question, or type /help. Ctrl-C stops an answer; /exit or Ctrl-D leaves."
+            );
+        }
+        let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+        let mut ok = true;
+        loop {
+            if interactive {
+                eprint!("\n> ");
+            }
+            let line = tokio::select! {
+                line = lines.next_segment() => line?,
+                _ = self.signals.next() => None,
+            };
+            let Some(line) = line else { return Ok(ok) };
+            let status = match text::decode(&line).as_deref().map(str::trim) {
+                Some("") => continue,
+                Some("/exit" | "/quit") => return Ok(ok),
+                Some(message) => self.send(message.to_owned()).await,
+                None => Err(anyhow!("the line is not UTF-8 or GBK text")),
+            };
+            match status {
+                Ok(Status::Running) => return Ok(false),
+                Ok(status) => ok &= interactive || status == Status::Completed,
+                Err(error) if interactive => eprintln!("error: {error:#}"),
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    /// [`Status::Running`] means that the process was told to end, and has queued the rest of the turn.
+    async fn send(&mut self, message: String) -> Result<Status> {
+        let Self { app, owner, options, signals } = self;
+        let inbound = Inbound::new(owner.clone(), &options.conversation, message, None)?;
+        let (sender, mut events) = mpsc::unbounded_channel();
+        let json = options.whose.json;
+        let answering = app.chat(inbound.clone(), (!json).then_some(sender));
+        tokio::pin!(answering);
+
+        let mut line_open = false;
+        let progress = loop {
+            tokio::select! {
+                biased;
+                Some(event) = events.recv() => show(&event, &mut line_open)?,
+                progress = &mut answering => break progress?,
+                signal = signals.next() => match signal {
+                    Signal::Interrupt => drop(app.cancel(&inbound).await?),
+                    Signal::Terminate => app.shut_down(Duration::ZERO).await,
+                },
+            }
+        };
+        while let Ok(event) = events.try_recv() {
+            show(&event, &mut line_open)?;
+        }
+        if line_open {
+            output::line("")?;
+        }
+
+        let Progress::Ended(ending) = progress else {
+            eprintln!("The turn is saved and queued; `xclaw start` will finish it.");
+            return Ok(Status::Running);
+        };
+        if json {
+            output::json(
+                &json!({ "chat_id": owner.id(), "status": ending.status(), "reply": ending.reply }),
+            )?;
+        } else if ending.failure().is_some() {
+            bail!("{}", output::inert(&ending.reply));
+        }
+        Ok(ending.status())
+    }
+}
+
+/// The answer goes to standard output, and the steps towards it to standard error.
+fn show(event: &Event, line_open: &mut bool) -> std::io::Result<()> {
+    let step = match event {
+        Event::Text { text } => {
+            *line_open = true;
+            return output::text(text);
+        }
+        Event::ToolCall { name, arguments, .. } => {
+            format!("{name} {}", Value::Object(arguments.clone()))
+        }
+        Event::ToolResult { name, outcome, .. } if !outcome.ok => {
+            format!("{name} failed: {}", outcome.text)
+        }
+        _ => return Ok(()),
+    };
+    let gap = if *line_open { "\n" } else { "" };
+    eprintln!(
+        "{gap}· {}",
+        output::inert(&text::abridge(step.lines().next().unwrap_or_default(), 160))
+    );
+    Ok(())
+}

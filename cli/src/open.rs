@@ -1,0 +1,72 @@
+//! From a config file to a running [`App`].
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use tracing::Level;
+use xclaw_app::App;
+use xclaw_core::logging::{self, Format};
+use xclaw_core::ports::Ports;
+use xclaw_core::settings::Sources;
+use xclaw_core::{Settings, SystemClock};
+
+#[cfg(feature = "aws")]
+use xclaw_aws::Aws;
+
+pub(crate) async fn settings(config: &Path) -> Result<Settings> {
+    let sources = Aws::from_env().with_parameters(Sources::standard(config)?).await?;
+    let mut settings = Settings::read(&sources)?;
+    if config != Path::new(Sources::DEFAULT_FILE) && !config.exists() {
+        settings.warnings.push(format!("the config file {} does not exist", config.display()));
+    }
+    Ok(settings)
+}
+
+pub(crate) async fn ports(settings: &Settings) -> Result<Ports> {
+    let clock = Arc::new(SystemClock);
+    Ok(match &settings.storage.aws {
+        Some(storage) => Aws::from_env().ports(storage, clock).await?,
+        None => xclaw_local::open(&settings.storage.data_dir, clock)?,
+    })
+}
+
+pub(crate) async fn app(settings: Settings, level: Level) -> Result<App> {
+    logging::init(Format::Text, level, settings.redactor.clone());
+    let ports = ports(&settings).await?;
+    Ok(App::new(settings, ports, Arc::new(SystemClock)))
+}
+
+/// For a command that prints a result, where routine log lines would be noise.
+pub(crate) async fn quietly(config: &Path) -> Result<App> {
+    let settings = settings(config).await?;
+    let level = if settings.log_level == Level::INFO { Level::WARN } else { settings.log_level };
+    app(settings, level).await
+}
+
+/// What a build without the AWS SDK has in its place.
+#[cfg(not(feature = "aws"))]
+struct Aws;
+
+#[cfg(not(feature = "aws"))]
+impl Aws {
+    const MISSING: &str =
+        "needs a build with AWS support: add `--features aws` to the cargo command";
+
+    fn from_env() -> Self {
+        Self
+    }
+
+    async fn with_parameters(&self, sources: Sources) -> Result<Sources> {
+        anyhow::ensure!(sources.ssm_path().is_none(), "`ssm_path` {}", Self::MISSING);
+        Ok(sources)
+    }
+
+    async fn ports(
+        &self,
+        _: &xclaw_core::settings::AwsStorage,
+        _: Arc<SystemClock>,
+    ) -> Result<Ports> {
+        anyhow::bail!("`store: dynamodb` {}", Self::MISSING)
+    }
+}

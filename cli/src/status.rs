@@ -1,0 +1,61 @@
+//! `xclaw status`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+use xclaw_core::repo::usage::Usage;
+use xclaw_core::settings::{ModelSettings, QuoteSource};
+
+use crate::args::Whose;
+use crate::{open, output};
+
+pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
+    let (owner, app) = (whose.owner()?, open::quietly(config).await?);
+    let (settings, status) = (app.settings(), app.status(&owner).await?);
+    let model = settings.model.is_configured().then(|| describe(&settings.model));
+    let fallback = settings.fallback_model.as_ref().map(describe);
+    let sources = match settings.market.first_source {
+        QuoteSource::Tencent => ["tencent", "sina"],
+        QuoteSource::Sina => ["sina", "tencent"],
+    };
+    let (queue, relayed) = (status.queue, settings.market.relay_url.is_some());
+
+    if whose.json {
+        output::json(&json!({
+            "model": model,
+            "fallback_model": fallback,
+            "store": settings.storage.name(),
+            "queue": { "waiting": queue.waiting, "in_flight": queue.in_flight, "dead": queue.dead },
+            "usage": { "date": status.today, "chat_id": owner.id(), "owner": status.owner_usage, "total": status.total_usage },
+            "sources": sources,
+            "relayed": relayed,
+        }))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let spent = |usage: Usage| format!("{} tokens in {} model calls", usage.tokens(), usage.calls);
+    let rows = [
+        ("Model", model.unwrap_or_else(|| "none; run `xclaw setup`".into())),
+        ("Fallback", fallback.unwrap_or_else(|| "none".into())),
+        ("Store", settings.storage.name().into()),
+        (
+            "Queue",
+            format!(
+                "{} waiting, {} in flight, {} dead",
+                queue.waiting, queue.in_flight, queue.dead
+            ),
+        ),
+        ("Usage", format!("{}: {} by {}", status.today, spent(status.owner_usage), owner.id())),
+        ("", format!("{}: {} in all", status.today, spent(status.total_usage))),
+        ("Sources", sources.join(", then ") + if relayed { ", through the relay" } else { "" }),
+    ];
+    for (name, value) in rows {
+        output::line(&format!("{name:<10}{value}"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(crate) fn describe(model: &ModelSettings) -> String {
+    format!("{}/{}", model.provider.name(), model.model)
+}

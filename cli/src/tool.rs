@@ -1,0 +1,97 @@
+//! `xclaw tool`, and the commands that are short for one tool.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow};
+use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::{Map, Value, json};
+use xclaw_core::text;
+
+use crate::args::{Format, Whose};
+use crate::{open, output};
+
+const AT_A_TIME: usize = 5;
+
+pub(crate) async fn list(config: &Path, format: Option<Format>, json: bool) -> Result<ExitCode> {
+    let app = open::quietly(config).await?;
+    let tools = app.registry().definitions();
+    match format.or(json.then_some(Format::Anthropic)) {
+        Some(format) => output::json(&Value::from_iter(tools.map(|(tool, _)| match format {
+            Format::Openai => tool.to_openai(),
+            Format::Mcp => tool.to_mcp(),
+            Format::Anthropic => json!(tool),
+        })))?,
+        None => {
+            for (tool, risk) in tools {
+                let risk = format!("{risk:?}").to_lowercase();
+                output::line(&format!(
+                    "{:<24}{risk:<8}{}",
+                    tool.name,
+                    tool.description.replace('\n', " ")
+                ))?;
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(crate) async fn run(
+    config: &Path,
+    name: &str,
+    arguments: Option<&str>,
+    whose: &Whose,
+) -> Result<ExitCode> {
+    let arguments = match arguments {
+        Some("-") => {
+            let mut bytes = Vec::new();
+            std::io::stdin().read_to_end(&mut bytes)?;
+            text::decode(&bytes)
+                .context("standard input is not UTF-8, UTF-16 or GBK text")?
+                .into_owned()
+        }
+        given => given.unwrap_or("{}").to_owned(),
+    };
+    let arguments = serde_json::from_str(&arguments).map_err(|why| {
+        anyhow!(r#"the arguments must be a JSON object such as '{{"symbol": "600519"}}': {why}"#)
+    })?;
+    run_each(config, name, vec![arguments], whose).await
+}
+
+pub(crate) async fn quote(
+    config: &Path,
+    symbols: Vec<String>,
+    market: Option<String>,
+    whose: &Whose,
+) -> Result<ExitCode> {
+    let market = json!(market.map(|market| market.to_uppercase()));
+    let calls = symbols.into_iter().map(|symbol| {
+        Map::from_iter([("symbol".into(), symbol.into()), ("market".into(), market.clone())])
+    });
+    run_each(config, "stock_quote", calls.collect(), whose).await
+}
+
+async fn run_each(
+    config: &Path,
+    name: &str,
+    calls: Vec<Map<String, Value>>,
+    whose: &Whose,
+) -> Result<ExitCode> {
+    let (owner, app) = (whose.owner()?, open::quietly(config).await?);
+    let mut outcomes =
+        stream::iter(calls).map(|args| app.run_tool(owner.clone(), name, args)).buffered(AT_A_TIME);
+    let (mut ok, mut gap) = (true, "");
+    while let Some(outcome) = outcomes.try_next().await? {
+        ok &= outcome.ok;
+        if whose.json {
+            output::json(&json!(outcome))?;
+        } else if outcome.ok {
+            output::line(&format!("{gap}{}", outcome.text))?;
+            gap = "\n";
+        } else {
+            eprintln!("{}", output::inert(&outcome.text));
+        }
+    }
+    Ok(output::exit_code(ok))
+}

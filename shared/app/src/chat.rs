@@ -1,0 +1,135 @@
+//! A message from any channel, on its way to a quick command or the agent.
+
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::time::Instant;
+use xclaw_agent::{Event, Input, Progress, TurnError, TurnId, TurnRequest, Watch};
+use xclaw_core::OwnerId;
+use xclaw_core::db::DbError;
+use xclaw_core::limits::MESSAGE_BYTES;
+
+use crate::App;
+use crate::quick::{self, Command};
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BadMessage {
+    #[error("the message is empty")]
+    Empty,
+    #[error("the message is {0} bytes long, and the limit is {limit} KiB", limit = MESSAGE_BYTES >> 10)]
+    TooLong(usize),
+}
+
+/// A message that is within the limits.
+#[derive(Clone, Debug)]
+pub struct Inbound {
+    pub(crate) request: TurnRequest,
+    command: Option<Command>,
+}
+
+impl Inbound {
+    /// Messages of one owner with the same `cause` are one turn.
+    pub fn new(
+        owner: OwnerId,
+        conversation: &str,
+        text: String,
+        cause: Option<&str>,
+    ) -> Result<Self, BadMessage> {
+        if text.len() > MESSAGE_BYTES {
+            return Err(BadMessage::TooLong(text.len()));
+        }
+        if text.trim().is_empty() {
+            return Err(BadMessage::Empty);
+        }
+        let id = cause.map_or_else(TurnId::random, |cause| TurnId::caused_by(&owner, cause));
+        // A reset takes its place among the conversation's turns. The other commands do not wait.
+        let (command, input) = match quick::is_reset(&text) {
+            true => (None, Input::Reset),
+            false => (Command::parse(&text), Input::Message(text)),
+        };
+        Ok(Self { request: TurnRequest::new(id, owner, conversation, input), command })
+    }
+
+    pub(crate) fn is_stop(&self) -> bool {
+        self.command == Some(Command::Stop)
+    }
+}
+
+/// Where a turn that someone waits for runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Here,
+    Worker,
+}
+
+impl App {
+    /// Answers a message in this process. A turn that is suspended is left in the queue.
+    pub async fn chat(
+        &self,
+        inbound: Inbound,
+        events: Option<UnboundedSender<Event>>,
+    ) -> Result<Progress, TurnError> {
+        self.converse(inbound, Place::Here, events, None).await
+    }
+
+    /// Stops the turn of `inbound`, if it is queued or running.
+    pub async fn cancel(&self, inbound: &Inbound) -> Result<bool, DbError> {
+        self.0.engine.cancel(inbound.request.owner.principal(), &inbound.request.id).await
+    }
+
+    pub(crate) async fn converse(
+        &self,
+        inbound: Inbound,
+        place: Place,
+        events: Option<UnboundedSender<Event>>,
+        deadline: Option<Instant>,
+    ) -> Result<Progress, TurnError> {
+        let app = self.clone();
+        let turn = self.0.turns.spawn(async move {
+            let (engine, request) = (&app.0.engine, &inbound.request);
+            if let Some(command) = app.command(&inbound) {
+                let ending = engine.answer(request, command.run(&app, request)).await?;
+                let _ =
+                    events.map(|events| events.send(Event::Text { text: ending.reply.clone() }));
+                return Ok(Progress::Ended(ending));
+            }
+            let watch = Watch::default().events(events).until(deadline);
+            if place == Place::Worker {
+                engine.submit(request).await?;
+                return engine.wait(request, watch).await;
+            }
+            let progress = engine.run(request, watch).await?;
+            if progress == Progress::Suspended {
+                engine.submit(request).await?;
+            }
+            Ok(progress)
+        });
+        match turn.await {
+            Ok(outcome) => outcome,
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            // The runtime is going down, and the turn with it.
+            Err(_) => Ok(Progress::Suspended),
+        }
+    }
+
+    /// Takes a message on for an answer later.
+    pub(crate) async fn submit(&self, inbound: Inbound) -> Result<(), TurnError> {
+        match self.command(&inbound) {
+            Some(_) => self.chat(inbound, None).await.map(drop),
+            None => self.0.engine.submit(&inbound.request).await,
+        }
+    }
+
+    /// Meets every refusal that a message can meet, and makes its turn one that can be polled.
+    pub(crate) async fn accept(&self, inbound: &Inbound) -> Result<(), TurnError> {
+        match self.command(inbound) {
+            Some(_) => self.chat(inbound.clone(), None).await.map(drop),
+            None => self.0.engine.accept(&inbound.request).await.map(drop),
+        }
+    }
+
+    fn command(&self, inbound: &Inbound) -> Option<Command> {
+        let needs_model = inbound.request.input != Input::Reset;
+        let no_model = needs_model && !self.settings().model.is_configured();
+        inbound.command.clone().or(no_model.then_some(Command::ExplainSetup))
+    }
+}

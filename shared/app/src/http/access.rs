@@ -1,0 +1,95 @@
+//! Who may call the API.
+
+use axum::http::{HeaderMap, StatusCode, header};
+use url::Url;
+use xclaw_core::http::is_loopback;
+use xclaw_core::{Principal, Secret, Settings};
+
+use super::CORS_ORIGINS;
+use super::error::ApiError;
+
+const FORWARDING_HEADERS: [&str; 4] = ["forwarded", "via", "x-real-ip", "cf-connecting-ip"];
+
+/// The rule that a deployment's routes are served under.
+#[derive(Clone, Debug)]
+pub struct Access(Rule);
+
+#[derive(Clone, Debug)]
+enum Rule {
+    Token(Secret),
+    Anyone,
+    ThisMachine,
+    Nobody,
+}
+
+impl Access {
+    /// For a Lambda, which has no loopback to trust and nowhere to print a token.
+    pub fn for_function(settings: &Settings) -> Self {
+        Self::configured(settings).unwrap_or(Self(Rule::Nobody))
+    }
+
+    /// For the local server. `None` means that it is exposed and needs [`Self::token`].
+    pub fn for_server(settings: &Settings, on_loopback: bool) -> Option<Self> {
+        Self::configured(settings).or(on_loopback.then_some(Self(Rule::ThisMachine)))
+    }
+
+    /// Admits the holder of `token`, as the administrator.
+    pub fn token(token: Secret) -> Self {
+        Self(Rule::Token(token))
+    }
+
+    fn configured(settings: &Settings) -> Option<Self> {
+        let token = settings.web.auth_token.clone().map(Self::token);
+        token.or(settings.web.allow_unauthenticated.then_some(Self(Rule::Anyone)))
+    }
+
+    /// Why nothing at all is served.
+    pub(super) fn refusal(&self) -> Option<&'static str> {
+        matches!(self.0, Rule::Nobody)
+            .then_some("This deployment has no token. Set web_auth_token, or allow_unauthenticated to serve anyone")
+    }
+
+    pub(super) fn admit(&self, headers: &HeaderMap) -> Result<Principal, ApiError> {
+        match &self.0 {
+            Rule::Token(token) if bearer(headers).is_some_and(|given| token.matches(given)) => {
+                Ok(Principal::administrator())
+            }
+            Rule::Token(_) | Rule::Nobody => Err(ApiError::unauthorized()),
+            Rule::Anyone => Ok(Principal::unauthenticated()),
+            Rule::ThisMachine => match foreign_header(headers) {
+                None => Ok(Principal::unauthenticated()),
+                Some(name) => Err(ApiError::new(
+                    StatusCode::FORBIDDEN,
+                    format!(
+                        "Without a token only this machine is served, and the {name} header says that \
+                         the request comes from elsewhere. Set web_auth_token"
+                    ),
+                )),
+            },
+        }
+    }
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
+}
+
+/// The header that gives away a proxy, another site's page, or a DNS name pointed at this machine.
+fn foreign_header(headers: &HeaderMap) -> Option<&str> {
+    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let own_origin = text(header::HOST).map(|host| format!("http://{host}"));
+    let is_local = |origin: &str| {
+        Url::parse(origin).is_ok_and(|url| url.host().is_some_and(|h| is_loopback(&h)))
+    };
+    if own_origin.as_deref().is_some_and(|origin| !is_local(origin)) {
+        return Some("Host");
+    }
+    if text(header::ORIGIN).is_some_and(|origin| {
+        Some(origin) != own_origin.as_deref() && !CORS_ORIGINS.contains(&origin)
+    }) {
+        return Some("Origin");
+    }
+    let mut names = headers.keys().map(|name| name.as_str());
+    names.find(|name| name.starts_with("x-forwarded-") || FORWARDING_HEADERS.contains(name))
+}

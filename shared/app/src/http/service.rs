@@ -1,0 +1,49 @@
+//! `/health` and `/api/config`.
+
+use axum::Json;
+use axum::extract::State;
+use serde_json::{Value, json};
+
+use super::Api;
+use super::caller::Caller;
+use super::error::Problem;
+
+/// Check that the service is up
+#[utoipa::path(get, path = "/health", tag = "service", security(()), responses((status = 200, body = Object)))]
+pub(super) async fn health() -> Json<Value> {
+    Json(json!({ "status": "ok", "service": "xclaw" }))
+}
+
+/// Show the settings in force, without secrets
+#[utoipa::path(
+    get,
+    path = "/api/config",
+    tag = "service",
+    responses((status = 200, body = Object), (status = "default", body = Problem)),
+)]
+pub(super) async fn config(State(api): State<Api>, _: Caller) -> Json<Value> {
+    // Named one by one, so that a new setting stays private until someone decides otherwise.
+    // URLs stay out, as they may carry credentials.
+    let settings = api.app.settings();
+    let shown = [
+        ("llm_provider", json!(settings.model.provider.name())),
+        ("model", json!(settings.model.model)),
+        ("model_configured", json!(settings.model.is_configured())),
+        ("max_tokens", json!(settings.model.max_tokens)),
+        ("max_tool_iterations", json!(settings.agent.max_tool_iterations)),
+        ("turn_token_budget", json!(settings.agent.turn_token_budget)),
+        ("daily_token_budget", json!(settings.agent.daily_token_budget.unwrap_or(0))),
+        ("web_enabled", json!(settings.web.enabled)),
+        ("web_host", json!(settings.web.host)),
+        ("web_port", json!(settings.web.port)),
+        ("rate_limit_per_minute", json!(settings.web.rate_limit_per_minute.unwrap_or(0))),
+        ("store", json!(settings.storage.name())),
+        ("data_dir", json!(settings.storage.data_dir.to_string_lossy())),
+        ("timezone", json!(settings.timezone.iana_name())),
+        ("stock_market_default", json!(settings.market.default_market)),
+        ("enabled_skills", json!(settings.enabled_skills)),
+    ];
+    let mut config = settings.reported.clone();
+    config.extend(shown.map(|(key, value)| (key.to_owned(), value)));
+    Json(config.into())
+}

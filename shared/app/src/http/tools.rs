@@ -1,0 +1,57 @@
+//! `POST /api/tools/{name}`: any tool, with no model.
+
+use axum::Json;
+use axum::extract::State;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::{IntoParams, ToSchema};
+use xclaw_agent::ToolOutcome;
+use xclaw_core::text;
+
+use super::Api;
+use super::caller::Caller;
+use super::error::{ApiError, Problem};
+use super::input::{JsonBody, Params, Segment};
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Whose {
+    /// The owner to act for. The default is `web_default`.
+    chat_id: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct ToolReply {
+    ok: bool,
+    /// What the model would be shown.
+    text: String,
+    data: Value,
+}
+
+/// Run a tool
+#[utoipa::path(
+    post,
+    path = "/api/tools/{name}",
+    tag = "tools",
+    params(("name" = String, Path, example = "stock_quote"), Whose),
+    request_body(content = Object, description = "The tool's arguments", example = json!({"symbol": "600519"})),
+    responses(
+        (status = 200, body = ToolReply, description = "Also when the tool failed, with `ok` false"),
+        (status = "default", body = Problem),
+    ),
+)]
+pub(super) async fn run(
+    State(api): State<Api>,
+    caller: Caller,
+    Segment(name): Segment<String>,
+    Params(whose): Params<Whose>,
+    JsonBody(args): JsonBody<Map<String, Value>>,
+) -> Result<Json<ToolReply>, ApiError> {
+    let owner = caller.owner(whose.chat_id.as_deref(), "query")?;
+    if !api.app.registry().contains(&name) {
+        return Err(ApiError::not_found(&format!("tool: {}", text::abridge(&name, 64))));
+    }
+    caller.spend(&api).await?;
+    let ToolOutcome { ok, text, data } = api.app.run_tool(owner, &name, args).await?;
+    Ok(Json(ToolReply { ok, text, data }))
+}

@@ -1,0 +1,136 @@
+//! Quick commands, which need no model and work in every channel.
+
+use futures::future::try_join_all;
+use serde_json::Map;
+use xclaw_agent::{TurnError, TurnRequest};
+use xclaw_core::OwnerId;
+use xclaw_core::db::DbError;
+use xclaw_core::repo::usage;
+
+use crate::App;
+
+const MOST_QUOTES: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Command {
+    Help,
+    Stop,
+    Quote(Vec<String>),
+    Usage,
+    WhoAmI,
+    /// What any free text gets while there is no model.
+    ExplainSetup,
+}
+
+pub(crate) fn is_reset(text: &str) -> bool {
+    split(text).is_some_and(|(name, rest)| name == "reset" && rest.is_empty())
+}
+
+/// A command's name in lower case, and what follows it. Chinese needs no space after the name.
+fn split(text: &str) -> Option<(String, &str)> {
+    let text = text.trim().strip_prefix(['/', '／'])?;
+    let (name, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()));
+    Some((name.to_ascii_lowercase(), rest.trim()))
+}
+
+impl Command {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (name, rest) = split(text)?;
+        match (name.as_str(), rest) {
+            ("help", "") => Some(Self::Help),
+            ("stop", "") => Some(Self::Stop),
+            ("usage", "") => Some(Self::Usage),
+            ("whoami", "") => Some(Self::WhoAmI),
+            ("quote", symbols) => {
+                let symbols =
+                    symbols.split(|c: char| c.is_whitespace() || ",，、;；:：".contains(c));
+                Some(Self::Quote(
+                    symbols.filter(|symbol| !symbol.is_empty()).map(String::from).collect(),
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) async fn run(self, app: &App, request: &TurnRequest) -> Result<String, TurnError> {
+        let owner = &request.owner;
+        Ok(match self {
+            Self::Help => include_str!("../templates/help.md").trim_end().into(),
+            Self::ExplainSetup => include_str!("../templates/no_model.md").trim_end().into(),
+            Self::Stop => match app.0.engine.stop(owner, &request.conversation).await? {
+                true => "已停止当前的回答。".into(),
+                false => "现在没有正在进行的回答。".into(),
+            },
+            Self::Quote(symbols) => quote(app, owner, symbols).await?,
+            Self::Usage => usage(app, owner).await?,
+            Self::WhoAmI => {
+                let caller = owner.principal();
+                let role = if caller.is_administrator() { "管理员" } else { "普通用户" };
+                format!("渠道：{}\nchat_id：{}\n身份：{role}", caller.channel(), owner.id())
+            }
+        })
+    }
+}
+
+async fn quote(app: &App, owner: &OwnerId, symbols: Vec<String>) -> Result<String, DbError> {
+    if !app.registry().contains("stock_quote") {
+        return Ok("行情工具未启用：请在 enabled_skills 中加入 investment。".into());
+    }
+    if !(1..=MOST_QUOTES).contains(&symbols.len()) {
+        return Ok(format!(
+            "用法：/quote 名称或代码，一次 1 到 {MOST_QUOTES} 只，如 /quote 茅台 00700 AAPL"
+        ));
+    }
+    let quotes = symbols.into_iter().map(|symbol| {
+        app.run_tool(
+            owner.clone(),
+            "stock_quote",
+            Map::from_iter([("symbol".into(), symbol.into())]),
+        )
+    });
+    let texts: Vec<_> =
+        try_join_all(quotes).await?.into_iter().map(|outcome| outcome.text).collect();
+    Ok(texts.join("\n\n"))
+}
+
+async fn usage(app: &App, owner: &OwnerId) -> Result<String, DbError> {
+    let today = app.0.engine.today();
+    let used = usage::of_owner(&app.0.db, owner, today).await?;
+    let budget = match app.settings().agent.daily_token_budget {
+        Some(budget) => format!("每日预算 {budget}，还剩 {}", budget.saturating_sub(used.tokens())),
+        None => "未设每日预算".into(),
+    };
+    Ok(format!(
+        "{today} 调用模型 {} 次，共 {} token：输入 {}（其中缓存命中 {}），输出 {}。{budget}。",
+        used.calls,
+        used.tokens(),
+        used.input_tokens,
+        used.cached_tokens,
+        used.output_tokens,
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_are_read_as_people_type_them() {
+        let quote = |symbols: &[&str]| {
+            Some(Command::Quote(symbols.iter().map(|s| s.to_string()).collect()))
+        };
+        assert_eq!(Command::parse(" ／HELP\n"), Some(Command::Help));
+        assert_eq!(Command::parse("/quote茅台，00700　brk.b"), quote(&["茅台", "00700", "brk.b"]));
+        assert_eq!(Command::parse("/quote"), quote(&[]));
+        assert!(is_reset(" /Reset "));
+    }
+
+    #[test]
+    fn a_sentence_that_starts_like_a_command_is_not_one() {
+        for text in ["/stop loss 怎么设", "/helpful", "help", "/", "/quotes AAPL"] {
+            assert_eq!(Command::parse(text), None, "{text}");
+        }
+        assert!(!is_reset("/reset 之后会怎样？"));
+    }
+}
