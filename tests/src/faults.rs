@@ -4,7 +4,10 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use xclaw_core::ports::{Change, Item, Key, Page, Ports, Query, Store, StoreError, Write};
+use bytes::Bytes;
+use xclaw_core::ports::{
+    BlobError, BlobKey, Blobs, Change, Item, Key, Page, Ports, Query, Store, StoreError, Write,
+};
 
 /// What becomes of one write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +60,11 @@ impl FaultyStore {
         Arc::new(Self { inner, state: Mutex::default() })
     }
 
-    /// `ports` with a faulty store in front of its own.
+    /// `ports` with a faulty store in front of its own. The blobs die with it.
     pub fn wrap(ports: &Ports) -> (Ports, Arc<Self>) {
         let store = Self::new(ports.store.clone());
-        (Ports { store: store.clone(), ..ports.clone() }, store)
+        let blobs = Arc::new(MortalBlobs { inner: ports.blobs.clone(), store: store.clone() });
+        (Ports { store: store.clone(), blobs, queue: ports.queue.clone() }, store)
     }
 
     /// Gives the coming writes one fault each, after those already planned.
@@ -163,6 +167,37 @@ impl Store for FaultyStore {
                 Err(died())
             }
         }
+    }
+}
+
+/// A dead process cannot tidy up: it would delete the blobs of a write that had landed.
+struct MortalBlobs {
+    inner: Arc<dyn Blobs>,
+    store: Arc<FaultyStore>,
+}
+
+impl MortalBlobs {
+    fn alive(&self) -> Result<&dyn Blobs, BlobError> {
+        if self.store.is_dead() { Err(BlobError(died().to_string())) } else { Ok(&*self.inner) }
+    }
+}
+
+#[async_trait]
+impl Blobs for MortalBlobs {
+    async fn put(&self, key: &BlobKey, content: Bytes) -> Result<(), BlobError> {
+        self.alive()?.put(key, content).await
+    }
+
+    async fn get(&self, key: &BlobKey) -> Result<Option<Bytes>, BlobError> {
+        self.alive()?.get(key).await
+    }
+
+    async fn delete(&self, key: &BlobKey) -> Result<(), BlobError> {
+        self.alive()?.delete(key).await
+    }
+
+    async fn list(&self, folder: &BlobKey) -> Result<Vec<BlobKey>, BlobError> {
+        self.alive()?.list(folder).await
     }
 }
 
