@@ -123,6 +123,12 @@ impl Exchange<'_> {
             return Err(interruption.unwrap_or_else(|| self.unfinished(&head, draft.progress())));
         }
         filter.finish(show);
+        // In the Responses format, llama.cpp calls a reply completed that ran out of tokens.
+        if draft.stop.as_deref() == Some("completed")
+            && draft.usage.output_tokens == u64::from(self.to.settings.max_tokens)
+        {
+            draft.set_stop(Some("incomplete".into()));
+        }
         Ok(draft.into_reply(&self.to.origin))
     }
 

@@ -174,3 +174,11 @@ async fn a_reply_may_take_longer_than_the_timeout_while_it_makes_progress() {
     };
     assert_eq!(tokio::join!(ask(&client), dawdle).0.unwrap().text(), "慢慢写完");
 }
+
+#[tokio::test]
+async fn a_response_that_used_every_token_is_cut_off_even_if_it_is_called_completed() {
+    let answer = Answer::call("quote", json!({})).with_usage(1, 4096);
+    let server = ModelServer::scripted(vec![answer]).await;
+    let reply = ask(&client(settings(&server, Api::Responses), None)).await.unwrap();
+    assert_eq!((reply.stop, reply.calls().count(), reply.broken_calls.len()), (Stop::Length, 0, 1));
+}

@@ -154,7 +154,10 @@ impl Stream {
     ) {
         let latest = || self.calls.iter().rev();
         let with_index = || latest().filter(|(other, _)| index.is_none() || *other == index);
-        let has_id = |(_, at): &&(Option<i64>, usize)| matches!(draft.blocks.get(*at), Some(Block::Call { id: other, .. }) if *other == id);
+        let has_id = |(_, at): &&(Option<i64>, usize)| match draft.blocks.get(*at) {
+            Some(Block::Call { id: other, .. }) => *other == id,
+            _ => false,
+        };
         let found = match (id.is_empty(), name.is_empty()) {
             (true, true) => with_index().next().or(latest().next()),
             (true, false) => with_index().next(),
