@@ -1,0 +1,214 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: XClaw, an AI assistant for Chinese investors. See docs/deployment.md.
+
+Parameters:
+  SsmPath:
+    Type: String
+    Default: /xclaw
+    AllowedPattern: ^(/[A-Za-z0-9_.-]+)+$
+    ConstraintDescription: must look like /xclaw, with no slash at the end
+    Description: The folder in SSM Parameter Store that holds the settings, secrets included.
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 7, 14, 30, 90, 180, 365]
+
+Conditions:
+  # The China regions have none. There, the api function serves the chat routes too.
+  HasFunctionUrls: !Not [!Equals [!Ref AWS::Partition, aws-cn]]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [x86_64]
+    # Waiting for the model is billed by memory, and is most of a turn.
+    MemorySize: 256
+    LoggingConfig:
+      LogGroup: !Ref Logs
+    Environment:
+      Variables:
+        XCLAW_STORE: dynamodb
+        XCLAW_DYNAMODB_TABLE: !Ref Table
+        XCLAW_QUEUE_URL: !Ref Turns
+        XCLAW_DEAD_LETTER_QUEUE_URL: !Ref DeadLetters
+        XCLAW_S3_BUCKET: !Ref Blobs
+        XCLAW_SSM_PATH: !Ref SsmPath
+
+Resources:
+  Table:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - { AttributeName: pk, AttributeType: S }
+        - { AttributeName: sk, AttributeType: S }
+      KeySchema:
+        - { AttributeName: pk, KeyType: HASH }
+        - { AttributeName: sk, KeyType: RANGE }
+      TimeToLiveSpecification: { AttributeName: expires, Enabled: true }
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+
+  Blobs:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      LifecycleConfiguration:
+        Rules:
+          - { Prefix: expiring/, ExpirationInDays: 8, Status: Enabled }
+
+  Turns:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      FifoQueue: true
+      # Lambda demands at least the worker's timeout. The worker shortens it to a minute and renews
+      # that, so a crash does not silence a conversation for this long.
+      VisibilityTimeout: 960
+      MessageRetentionPeriod: 1209600
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetters.Arn
+        # A backstop: the worker itself gives up on a turn that makes no progress.
+        maxReceiveCount: 20
+
+  DeadLetters:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      FifoQueue: true
+      MessageRetentionPeriod: 1209600
+
+  Logs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  # The roles are written out because those that SAM makes may read every queue of the account.
+  RunTurns:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - dynamodb:DeleteItem
+              - dynamodb:GetItem
+              - dynamodb:PutItem
+              - dynamodb:Query
+              - dynamodb:UpdateItem
+            Resource: !GetAtt Table.Arn
+          - Effect: Allow
+            Action: [s3:DeleteObject, s3:GetObject, s3:PutObject]
+            Resource: !Sub ${Blobs.Arn}/*
+          - Effect: Allow
+            Action: s3:ListBucket
+            Resource: !GetAtt Blobs.Arn
+          - Effect: Allow
+            Action: sqs:SendMessage
+            Resource: [!GetAtt Turns.Arn, !GetAtt DeadLetters.Arn]
+          - Effect: Allow
+            Action: ssm:GetParametersByPath
+            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}
+          - Effect: Allow
+            Action: [logs:CreateLogStream, logs:PutLogEvents]
+            Resource: !GetAtt Logs.Arn
+
+  WebRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+      ManagedPolicyArns: [!Ref RunTurns]
+
+  WorkerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+      ManagedPolicyArns: [!Ref RunTurns]
+      Policies:
+        - PolicyName: ConsumeTurns
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action:
+                  - sqs:ChangeMessageVisibility
+                  - sqs:DeleteMessage
+                  - sqs:GetQueueAttributes
+                  - sqs:ReceiveMessage
+                Resource: !GetAtt Turns.Arn
+
+  Chat:
+    Type: AWS::Serverless::Function
+    Condition: HasFunctionUrls
+    Properties:
+      CodeUri: target/lambda/chat
+      Role: !GetAtt WebRole.Arn
+      Timeout: 900
+      FunctionUrlConfig:
+        # The function checks the bearer token itself, and serves nobody while none is set.
+        AuthType: NONE
+        InvokeMode: RESPONSE_STREAM
+
+  Api:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: target/lambda/api
+      Role: !GetAtt WebRole.Arn
+      Timeout: 30
+      Events:
+        EveryRoute:
+          Type: HttpApi
+
+  # A long turn goes on by redelivery and never by sending itself again, so Lambda's default
+  # `RecursiveLoop: Terminate` can stay.
+  Worker:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: target/lambda/worker
+      Role: !GetAtt WorkerRole.Arn
+      Timeout: 900
+      Events:
+        Turns:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt Turns.Arn
+            # In a larger batch, one slow conversation would hold up the others.
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+
+Outputs:
+  ApiUrl:
+    Description: Every route. A turn that outlasts the gateway's 30 seconds is answered with 202.
+    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  ChatUrl:
+    Condition: HasFunctionUrls
+    Description: /api/chat and /api/chat/stream, streamed and for up to 15 minutes.
+    Value: !GetAtt ChatUrl.FunctionUrl
+  Table:
+    Value: !Ref Table
+  QueueUrl:
+    Value: !Ref Turns
+  DeadLetterQueueUrl:
+    Value: !Ref DeadLetters
+  Bucket:
+    Value: !Ref Blobs
