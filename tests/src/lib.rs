@@ -10,6 +10,7 @@ pub mod faults;
 mod gate;
 pub mod model;
 pub mod market;
+pub mod product;
 pub mod recordings;
 mod server;
 

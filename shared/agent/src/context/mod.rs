@@ -72,6 +72,13 @@ impl Context {
         Ok(Self { blocks: db.query(query).await? })
     }
 
+    /// Changes with every compaction, and stays the same while turns are only added.
+    pub(crate) fn edition(&self) -> &str {
+        let summary =
+            self.blocks.first().filter(|block| matches!(block.value, Block::Summary { .. }));
+        summary.map_or("", |summary| &summary.key().sort)
+    }
+
     pub(crate) fn size(&self) -> Size {
         self.blocks.iter().fold(Size::default(), |size, block| size.plus(block.value.size()))
     }

@@ -112,8 +112,11 @@ pub enum QuoteSource {
 
 impl Settings {
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
-        let mut keys = Reader::new(sources);
-        let (model, fallback_model) = model::read(&mut keys)?;
+        Self::read_with(&mut Reader::new(sources))
+    }
+
+    fn read_with(keys: &mut Reader) -> Result<Self, SettingsError> {
+        let (model, fallback_model) = model::read(keys)?;
         let levels = [
             ("error", Level::ERROR),
             ("warn", Level::WARN),
@@ -127,16 +130,16 @@ impl Settings {
         Ok(Self {
             model,
             fallback_model,
-            agent: AgentSettings::read(&mut keys)?,
-            web: WebSettings::read(&mut keys)?,
-            storage: StorageSettings::read(&mut keys)?,
-            market: MarketSettings::read(&mut keys)?,
+            agent: AgentSettings::read(keys)?,
+            web: WebSettings::read(keys)?,
+            storage: StorageSettings::read(keys)?,
+            market: MarketSettings::read(keys)?,
             enabled_skills: keys.list("enabled_skills")?.unwrap_or_else(|| vec!["all".into()]),
             timezone: keys.parsed_or("timezone", "Asia/Shanghai", zone)?,
             log_level: keys.choice("log_level", &levels)?.unwrap_or(Level::INFO),
-            reported: inactive::read(&mut keys)?,
+            reported: inactive::read(keys)?,
             redactor: keys.redactor(),
-            warnings: keys.finish(),
+            warnings: keys.warnings(),
         })
     }
 }

@@ -16,7 +16,7 @@ type Read<T> = Result<Option<T>, SettingsError>;
 
 pub(super) struct Reader<'a> {
     sources: &'a Sources,
-    known: BTreeSet<&'static str>,
+    pub known: BTreeSet<&'static str>,
     secrets: Vec<Secret>,
     warnings: Vec<String>,
 }
@@ -163,19 +163,20 @@ impl<'a> Reader<'a> {
     }
 
     /// The warnings, with one for each key that was set but never asked for.
-    pub(super) fn finish(mut self) -> Vec<String> {
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.warnings.clone();
         for (key, raw) in &self.sources.values {
             if !self.known.contains(key.as_str()) {
                 let nearest = text::nearest(key, self.known.iter().copied()).unwrap_or_default();
                 // After a slip like `api_key=sk-…: x`, the "key" holds the secret.
                 let name = key.split([':', '：', '=']).next().unwrap_or_default();
                 let origin = &raw.origin;
-                self.warnings.push(format!(
+                warnings.push(format!(
                     "unknown setting `{name}` in {origin}; did you mean `{nearest}`?"
                 ));
             }
         }
-        self.warnings
+        warnings
     }
 
     fn parsed<T>(

@@ -1,48 +1,104 @@
 //! The config file: a flat YAML mapping.
+//!
+//! It is read twice, first for each value's shape and then for the values, so that a scalar stays
+//! as it was typed: the token `0123` is not the number 123, and the key `1e5` is not 100000.
 
-use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, Visitor};
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
+use serde_saphyr::NonFiniteFloatPolicy;
 
 pub(super) fn parse(text: &str) -> Result<Map<String, Value>, String> {
-    let mut values = match serde_saphyr::from_str(text).map_err(|error| describe(text, &error))? {
-        Value::Null => return Ok(Map::new()),
-        Value::Object(values) => values,
-        _ => return Err(format!("expected lines of `key: value`{}", hint(text))),
-    };
-    serde_saphyr::with_deserializer_from_str(text, |yaml| Spelling(&mut values).deserialize(yaml))
-        .map_err(|error| describe(text, &error))?;
-    Ok(values)
+    // A hex token such as `12e999` looks like an infinite number.
+    let options =
+        serde_saphyr::options! { non_finite_float_policy: NonFiniteFloatPolicy::AsString };
+    match serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| describe(text, &error))?
+    {
+        Shape::Null => Ok(Map::new()),
+        Shape::Mapping(shapes) => {
+            serde_saphyr::with_deserializer_from_str(text, |yaml| Values(shapes).deserialize(yaml))
+                .map_err(|error| describe(text, &error))
+        }
+        Shape::Scalar | Shape::List => Err(format!("expected lines of `key: value`{}", hint(text))),
+    }
 }
 
-/// A second pass that puts back each scalar as it was typed: the token `0123` is not the number
-/// 123, and the key `1e5` is not 100000.
-struct Spelling<'a>(&'a mut Map<String, Value>);
+enum Shape {
+    Null,
+    Scalar,
+    List,
+    Mapping(BTreeMap<String, Shape>),
+}
 
-impl<'de> DeserializeSeed<'de> for Spelling<'_> {
-    type Value = ();
+impl<'de> Deserialize<'de> for Shape {
+    fn deserialize<D: de::Deserializer<'de>>(yaml: D) -> Result<Self, D::Error> {
+        yaml.deserialize_any(AnyShape)
+    }
+}
 
-    fn deserialize<D: de::Deserializer<'de>>(self, yaml: D) -> Result<(), D::Error> {
+struct AnyShape;
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method<E>(self, _: $type) -> Result<Shape, E> {
+            Ok(Shape::Scalar)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for AnyShape {
+    type Value = Shape;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a plain value, a list or a mapping")
+    }
+
+    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128, visit_f64: f64, visit_str: &str);
+
+    fn visit_unit<E>(self) -> Result<Shape, E> {
+        Ok(Shape::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Shape, A::Error> {
+        IgnoredAny.visit_seq(items).map(|_| Shape::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Shape, A::Error> {
+        BTreeMap::deserialize(de::value::MapAccessDeserializer::new(map)).map(Shape::Mapping)
+    }
+}
+
+struct Values(BTreeMap<String, Shape>);
+
+impl<'de> DeserializeSeed<'de> for Values {
+    type Value = Map<String, Value>;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, yaml: D) -> Result<Self::Value, D::Error> {
         yaml.deserialize_map(self)
     }
 }
 
-impl<'de> Visitor<'de> for Spelling<'_> {
-    type Value = ();
+impl<'de> Visitor<'de> for Values {
+    type Value = Map<String, Value>;
 
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a mapping")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut values = Map::new();
         while let Some(key) = map.next_key::<String>()? {
-            match self.0.get_mut(&key) {
-                Some(value @ (Value::Number(_) | Value::Bool(_))) => {
-                    *value = map.next_value::<String>()?.into()
-                }
-                _ => drop(map.next_value::<IgnoredAny>()?),
-            }
+            let value = match self.0.get(&key) {
+                Some(Shape::Scalar) => map.next_value::<String>()?.into(),
+                _ => map.next_value()?,
+            };
+            values.insert(key, value);
         }
-        Ok(())
+        Ok(values)
     }
 }
 

@@ -180,11 +180,7 @@ impl Driver<'_> {
 
     /// Names everything that comes before this turn's messages, and any rewriting of them.
     fn binding(&self) -> String {
-        id::digest(&[
-            &self.engine.prefix,
-            &self.lease.head.context_after.to_string(),
-            &self.machine.edits(),
-        ])
+        id::digest(&[&self.engine.prefix, self.context.edition(), &self.machine.edits()])
     }
 
     fn partition(&self) -> String {

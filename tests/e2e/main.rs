@@ -1,0 +1,48 @@
+//! The product as its users meet it: the real binary, through HTTP and the command line.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod access;
+mod bad_input;
+mod chat;
+mod commands;
+mod crashes;
+mod model_faults;
+mod sessions;
+mod setup;
+mod streaming;
+mod turns;
+
+use xclaw_testkit::model::{Answer, ModelServer, Seen};
+use xclaw_testkit::product::{self, Product};
+
+const QUESTION: &str = "帮我查一下贵州茅台今天的股价";
+const PRICE: &str = "1234.56";
+
+async fn product() -> Product {
+    product_with(product::assistant).await
+}
+
+async fn product_with(model: impl Fn(&Seen) -> Answer + Send + Sync + 'static) -> Product {
+    Product::new(env!("CARGO_BIN_EXE_xclaw"), ModelServer::start(model).await).await
+}
+
+async fn scripted(answers: Vec<Answer>) -> Product {
+    Product::new(env!("CARGO_BIN_EXE_xclaw"), ModelServer::scripted(answers).await).await
+}
+
+/// A model that waits at `gate` before it answers a message with 慢 in it.
+async fn slow_product(gate: &xclaw_testkit::Gate) -> Product {
+    let gate = gate.clone();
+    product_with(move |seen| match product::question(seen).contains('慢') {
+        true => product::assistant(seen).held(gate.clone()),
+        false => product::assistant(seen),
+    })
+    .await
+}
+
+#[track_caller]
+fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{part:?} is not in: {text}");
+}

@@ -1,0 +1,9 @@
+//! The engine on both stores, with tools that have effects and processes that die between writes.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod compaction;
+mod recovery;
+mod tools;
+mod toybox;
+mod world;

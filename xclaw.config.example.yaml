@@ -1,0 +1,86 @@
+# XClaw settings. Copy this to xclaw.config.yaml, or let `xclaw setup` write a short one.
+# Any key can also be given as XCLAW_<KEY> in the environment or in ./.env, and those win.
+# A commented-out key shows its default, or an example where it says so.
+
+# --- Model ---
+
+# deepseek, qwen, ollama, anthropic or openai. The last two refuse mainland China and Hong Kong.
+llm_provider: deepseek
+api_key: ""
+# Each provider has a default model and endpoint. Examples:
+#model: deepseek-flash
+#base_url: https://api.deepseek.com/v1
+# The wire format, when it is not the provider's usual one: messages, chat or responses.
+#llm_api: chat
+#max_tokens: 4096
+# Seconds to wait for the next piece of a reply.
+#timeout: 120
+# Not sent unless set, because some models refuse them. Examples:
+#temperature: 0.3
+#thinking: false
+# Merged into every request. Example:
+#llm_extra_body: {top_p: 0.9}
+#anthropic_version: "2023-06-01"
+
+# A second model, asked when the first fails. Example:
+#fallback_provider: qwen
+#fallback_model: qwen3.8-flash
+#fallback_api_key: sk-...
+#fallback_base_url: https://dashscope.aliyuncs.com/compatible-mode/v1
+#fallback_llm_api: chat
+
+# --- Bounds ---
+
+# Of one turn: model steps that may call tools, seconds, and tokens in and out.
+#max_tool_iterations: 50
+#turn_timeout: 600
+#turn_token_budget: 500000
+# Tokens a day, for each owner and for everyone together. 0 means no cap.
+#daily_token_budget: 5000000
+#total_daily_token_budget: 0
+# At this many messages or tokens, all but the recent messages become a summary.
+#max_session_messages: 40
+#max_context_tokens: 60000
+#compact_keep_recent: 20
+
+# --- HTTP ---
+
+#web_enabled: true
+#web_host: 127.0.0.1
+#web_port: 8080
+# Without a token, only this machine is served; on any other address one is generated.
+web_auth_token: ""
+# Serves anyone with no token. Everyone then sees every chat.
+#allow_unauthenticated: false
+# Turn starts, tool runs and failed logins for each client address. 0 turns it off.
+#rate_limit_per_minute: 20
+# Proxies whose X-Forwarded-For or X-Real-IP is believed. Example:
+#trusted_proxies: [127.0.0.1, 10.0.0.0/8]
+# How many messages /api/sessions/{id}/messages returns when no limit is given.
+#max_history_messages: 50
+
+# --- Markets and tools ---
+
+# Where to look for a name that could be in several markets: CN, HK or US.
+#stock_market_default: CN
+# The source that is asked first: tencent or sina.
+#stock_data_source: tencent
+# Fetches https://HOST/PATH as <relay>/HOST/PATH, for networks that the sources block. Example:
+#market_relay_url: https://relay.example.com
+#enabled_skills: [all]
+
+# --- Storage and logs ---
+
+#data_dir: ./xclaw.data
+# For the time that the model is told, and the day that budgets count in.
+#timezone: Asia/Shanghai
+# error, warn, info or debug.
+#log_level: info
+# sqlite or dynamodb. template.yaml sets this and the rest for the Lambdas. Examples:
+#store: sqlite
+#dynamodb_table: xclaw
+#queue_url: https://sqs.ap-east-1.amazonaws.com/123456789012/xclaw-turns.fifo
+#dead_letter_queue_url: https://sqs.ap-east-1.amazonaws.com/123456789012/xclaw-dead.fifo
+#s3_bucket: my-xclaw-bucket
+# A folder in SSM Parameter Store whose parameters are further settings, such as api_key.
+#ssm_path: /xclaw/prod
