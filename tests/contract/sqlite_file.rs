@@ -80,6 +80,9 @@ fn several_openers_can_create_the_file_at_the_same_moment() {
         });
         let sum = runtime.block_on(open(&folder).unwrap().store.get(&key("sum")));
         assert_eq!(sum.unwrap().unwrap().value, r#"{"count":4}"#);
+        let file = Connection::open(folder.join(FILE)).unwrap();
+        let mode = file.query_one("PRAGMA journal_mode", [], |row| row.get::<_, String>(0));
+        assert_eq!(mode.unwrap(), "wal");
     }
 }
 

@@ -105,11 +105,13 @@ fn lay_out(connection: &mut Connection) -> rusqlite::Result<i64> {
     if found != 0 {
         return Ok(found);
     }
-    // The switch must reach the disk, as SQLite discards the log of a file that looks empty. The
-    // tables need not: the first real commit syncs the whole log.
-    connection.execute_batch(
-        "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;",
-    )?;
+    // The switch must reach the disk, as SQLite discards the log of a file that looks empty. With
+    // nothing to roll back to, it needs no journal on disk, which saves start-up two fsyncs.
+    if connection.query_one("PRAGMA journal_mode", [], |row| row.get::<_, String>(0))? != "wal" {
+        connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL;")?;
+    }
+    // The tables need no fsync of their own: the first real commit syncs the whole log.
+    connection.execute_batch("PRAGMA synchronous = OFF")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let found = version(&transaction)?;
     if found != 0 {
