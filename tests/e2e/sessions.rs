@@ -86,23 +86,27 @@ async fn a_deleted_session_is_gone_even_with_a_turn_running_in_it() {
     let gate = Gate::new();
     let product = slow_product(&gate).await;
     let server = product.start().await;
-    let earlier = server.submit("a", "秘密").await;
-    server.outcome(&earlier).await;
+    let secret = || server.message("a", "秘密").header("idempotency-key", "k");
+    let earlier =
+        secret().send().await.unwrap().headers()["x-turn-id"].to_str().unwrap().to_owned();
     let path = format!("/api/sessions/{}", server.get("/api/sessions").await[0]["id"]);
 
     let (reply, ()) = tokio::join!(server.say("a", "慢"), async {
         gate.reached().await;
+        server.submit("a", "排队").await;
         assert_eq!(send(server.request(Method::DELETE, &path)).await.0, 200);
         gate.open();
     });
 
-    assert_eq!(reply, "已停止。");
+    assert_eq!(reply, "这个对话已被删除。");
     assert_eq!(
         [server.get("/api/sessions").await, server.get(&format!("{path}/messages")).await],
         [json!([]), json!([])]
     );
     assert_eq!(send(server.request(Method::GET, &format!("/api/turns/{earlier}"))).await.0, 404);
     assert_eq!(send(server.request(Method::DELETE, &path)).await.0, 404);
-    server.say("a", "新的").await;
+    assert_eq!(send(secret()).await.1["reply"], "这个对话已被删除。");
+    server.outcome(&server.submit("a", "新的").await).await;
+    assert_eq!(server.history("a").await, ["新的", "答：新的"]);
     assert_eq!(product.model.requests().pop().unwrap().messages.len(), 1);
 }

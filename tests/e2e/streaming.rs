@@ -111,6 +111,7 @@ async fn a_stopped_stream_keeps_what_was_written() {
 
     assert_eq!(frames(&response.text().await.unwrap()), ["\n\n已停止。", "[DONE]"]);
     assert_eq!(server.history("a").await, ["你好".to_owned(), format!("{written}\n\n已停止。")]);
+    assert_has(server.say("a", "/usage").await, "调用模型 1 次");
 }
 
 #[tokio::test]

@@ -28,7 +28,7 @@ async fn an_async_turn_shows_its_steps_and_then_its_reply() {
     assert_has(&turn["reply"], PRICE);
     assert_has(&server.outcome(&server.submit("a", "/help").await).await["reply"], "/quote");
     assert_eq!(
-        send(server.request(Method::GET, &format!("/api/turns/{}", "0".repeat(32)))).await.0,
+        send(server.request(Method::GET, &format!("/api/turns/{}", "0".repeat(48)))).await.0,
         404
     );
 }
@@ -100,4 +100,30 @@ async fn delete_cancels_a_running_turn_and_a_queued_one() {
 
     server.outcome(&server.submit("a", "在吗").await).await;
     assert_eq!(server.history("a").await, ["慢", "已停止。", "在吗", "答：在吗"]);
+}
+
+#[tokio::test]
+async fn a_message_that_waits_for_its_reply_does_not_overtake_queued_ones() {
+    let gate = Gate::new();
+    let product = slow_product(&gate).await;
+    let server = product.start().await;
+    for message in ["慢", "二", "三"] {
+        server.submit("a", message).await;
+    }
+    gate.reached().await;
+
+    let reset = server
+        .post("/api/chat/stream", json!({ "chat_id": "a", "message": "/reset" }))
+        .send()
+        .await
+        .unwrap();
+    gate.open();
+    server.say("a", "四").await;
+
+    assert_has(reset.text().await.unwrap(), "已清空");
+    assert_eq!(
+        server.history("a").await,
+        ["慢", "答：慢", "二", "答：二", "三", "答：三", "四", "答：四"]
+    );
+    assert_eq!(product.model.requests().pop().unwrap().messages.len(), 1);
 }

@@ -113,6 +113,10 @@ async fn a_turn_that_overflows_by_itself_has_its_results_shortened_or_fails_clea
     let too_long = process.run(&request("a", &"长".repeat(10_000))).await.unwrap();
     assert_eq!(too_long.failure(), Some(Failure::Model(ErrorKind::ContextOverflow)));
     assert_eq!(process.say("a", "在吗").await, "好");
+    process.say("b", "我只买银行股").await;
+    assert!(process.run(&request("b", &"长".repeat(80_000))).await.unwrap().failure().is_some());
+    process.say("b", "在吗").await;
+    assert_eq!(world.model.requests().pop().unwrap().messages.len(), 3);
     assert_eq!(world.model.refusals(), [""; 0]);
 }
 

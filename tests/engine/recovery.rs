@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
+use futures::future::join_all;
 use serde_json::json;
 use tokio::time::Instant;
 use xclaw_agent::{Failure, Progress, Status, Watch};
@@ -209,7 +210,61 @@ async fn a_context_that_cannot_be_read_is_reported_and_cured_by_a_reset() {
 async fn an_owner_enters_the_directory_with_their_first_turn() {
     let world = World::on_sqlite(trader).await;
 
-    world.process(&[]).say("a", "一").await;
+    let process = world.process(&[]);
 
-    assert_eq!(owners::list(&world.db, None, 10).await.unwrap(), [owner("a")]);
+    process.say("a", "一").await;
+    process.engine.answer(&request("b", "/help"), async { Ok("帮助".into()) }).await.unwrap();
+
+    let listed = owners::list(&world.db, None, 10).await.unwrap();
+    assert!(listed.len() == 2 && listed.contains(&owner("a")) && listed.contains(&owner("b")));
+}
+
+#[tokio::test]
+async fn turns_that_waited_in_a_process_that_ended_keep_their_order() {
+    let gate = Gate::new();
+    let held = gate.clone();
+    for world in World::on_each_store(move |seen: &Seen| match &*seen.model {
+        "slow" => trader(seen).held(held.clone()),
+        _ => trader(seen),
+    })
+    .await
+    {
+        let (first, turns) = (
+            world.process(&[("model", "slow")]),
+            ["一", "二", "三", "四"].map(|text| request("a", text)),
+        );
+        let waiting = join_all(turns.iter().map(|turn| first.engine.run(turn, Watch::default())));
+        let (outcomes, ()) = tokio::join!(waiting, async {
+            for turn in &turns {
+                while first.engine.poll(turn.owner.principal(), &turn.id).await.unwrap().is_none() {
+                }
+            }
+            first.engine.suspend_all();
+        });
+        assert!(outcomes.into_iter().all(|outcome| outcome.unwrap() == Progress::Suspended));
+
+        world.process(&[]).say("a", "五").await;
+
+        assert_eq!(history(&world, "a").await.concat(), "一好二好三好四好五好");
+    }
+}
+
+#[tokio::test]
+async fn parallel_turns_overshoot_a_daily_budget_by_one_call_each_at_most() {
+    let endless = |seen: &Seen| {
+        Answer::call("repeat", json!({ "text": seen.messages.len().to_string() }))
+            .with_usage(90, 10)
+    };
+    let world = World::on_sqlite(endless).await;
+    let process = world.process(&[("daily_token_budget", "1000")]);
+    let turns = ["1", "2", "3", "4"].map(|conversation| {
+        let mut turn = request("a", "查");
+        turn.conversation = conversation.into();
+        turn
+    });
+
+    join_all(turns.iter().map(|turn| process.run(turn))).await;
+
+    let used = usage::of_owner(&world.db, &owner("a"), process.engine.today()).await.unwrap();
+    assert!((10..=13).contains(&used.calls), "{used:?}");
 }

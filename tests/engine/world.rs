@@ -113,7 +113,12 @@ pub(crate) fn owner(chat_id: &str) -> OwnerId {
 }
 
 pub(crate) fn request(chat_id: &str, message: &str) -> TurnRequest {
-    TurnRequest::new(TurnId::random(), owner(chat_id), "main", Input::Message(message.into()))
+    TurnRequest::new(
+        TurnId::random(&owner(chat_id)),
+        owner(chat_id),
+        "main",
+        Input::Message(message.into()),
+    )
 }
 
 /// The results that the model was last given, joined.

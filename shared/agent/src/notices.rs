@@ -25,6 +25,7 @@ pub(crate) fn broken_calls(names: &str) -> String {
 
 // To people.
 pub(crate) const STOPPED: &str = "已停止。";
+pub(crate) const DELETED: &str = "这个对话已被删除。";
 pub(crate) const RESET: &str = "已清空当前对话的上下文，聊天记录仍然保留。";
 pub(crate) const NO_ANSWER: &str = "模型没有给出回答，请重试或换一种问法。";
 pub(crate) const DECLINED: &str = "模型拒绝回答这个问题，请换一种问法。";

@@ -2,6 +2,7 @@
 
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
+use tracing::Instrument;
 use xclaw_agent::{Event, Input, Progress, TurnError, TurnId, TurnRequest, Watch};
 use xclaw_core::OwnerId;
 use xclaw_core::db::DbError;
@@ -40,7 +41,8 @@ impl Inbound {
         if text.trim().is_empty() {
             return Err(BadMessage::Empty);
         }
-        let id = cause.map_or_else(TurnId::random, |cause| TurnId::caused_by(&owner, cause));
+        let id =
+            cause.map_or_else(|| TurnId::random(&owner), |cause| TurnId::caused_by(&owner, cause));
         // A reset takes its place among the conversation's turns. The other commands do not wait.
         let (command, input) = match quick::is_reset(&text) {
             true => (None, Input::Reset),
@@ -84,7 +86,7 @@ impl App {
         deadline: Option<Instant>,
     ) -> Result<Progress, TurnError> {
         let app = self.clone();
-        let turn = self.0.turns.spawn(async move {
+        let turn = async move {
             let (engine, request) = (&app.0.engine, &inbound.request);
             if let Some(command) = app.command(&inbound) {
                 let ending = engine.answer(request, command.run(&app, request)).await?;
@@ -97,13 +99,17 @@ impl App {
                 engine.submit(request).await?;
                 return engine.wait(request, watch).await;
             }
-            let progress = engine.run(request, watch).await?;
-            if progress == Progress::Suspended {
-                engine.submit(request).await?;
+            match engine.run(request, watch).await {
+                Ok(Progress::Suspended) => {}
+                // The turn may have begun, and then it will be finished: better say so than invite a resend.
+                Err(TurnError::Db(error)) => {
+                    tracing::error!(%error, "a turn was cut off by the store")
+                }
+                settled => return settled,
             }
-            Ok(progress)
-        });
-        match turn.await {
+            engine.submit(request).await.map(|()| Progress::Suspended)
+        };
+        match self.0.turns.spawn(turn.in_current_span()).await {
             Ok(outcome) => outcome,
             Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
             // The runtime is going down, and the turn with it.

@@ -59,7 +59,10 @@ impl ModelError {
                 "内容未通过 AI 服务商的审核。请换一种说法，或发送 /reset 开始新对话。"
             }
             ErrorKind::Timeout => "AI 响应超时，请稍后重试。",
-            ErrorKind::Rejected | ErrorKind::Unavailable => "AI 调用失败，请稍后重试。",
+            ErrorKind::Rejected => {
+                "AI 调用失败：服务商拒绝了这个请求，原因见服务端日志。可以发送 /reset 后再试。"
+            }
+            ErrorKind::Unavailable => "AI 调用失败，请稍后重试。",
         }
     }
 }

@@ -5,8 +5,12 @@ use serde_json::Number;
 
 /// Every digit that it has, and at least two places.
 pub(crate) fn price(value: Decimal) -> String {
+    padded(value, 2)
+}
+
+pub(crate) fn padded(value: Decimal, places: u32) -> String {
     let value = value.normalize();
-    format!("{value:.*}", value.scale().max(2) as usize)
+    format!("{value:.*}", value.scale().max(places) as usize)
 }
 
 pub(crate) fn signed(value: Decimal) -> String {

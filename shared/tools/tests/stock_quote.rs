@@ -247,3 +247,12 @@ async fn a_recorded_after_hours_price_is_kept_apart_from_the_close() {
         json!([310.66, {"price": 311.421, "as_of": "2026-07-07T19:59:00-04:00"}])
     );
 }
+
+#[tokio::test]
+async fn a_quote_from_another_market_than_the_one_asked_for_says_so() {
+    let rig = Rig::start().await;
+    for (market, noted) in [("HK", true), ("CN", false)] {
+        let text = rig.call(json!({"symbol": "茅台", "market": market})).await.text;
+        assert_eq!(text.contains("不在所指定的市场"), noted, "{text}");
+    }
+}

@@ -8,7 +8,7 @@ pub(crate) mod summary;
 
 use serde::{Deserialize, Serialize};
 use xclaw_core::db::{Changes, Db, DbError, Record, Stored};
-use xclaw_core::ports::{Expect, Key, Query, Write};
+use xclaw_core::ports::{Expect, Key, Query};
 use xclaw_llm::Message;
 
 use crate::notices;
@@ -125,14 +125,8 @@ impl Context {
     /// Deletes blocks that the conversation no longer reads. Any that a failure leaves behind are
     /// never seen, and go with the session.
     pub(crate) async fn discard(self, db: &Db) {
-        for batch in self.blocks.chunks(Write::TRANSACTION_ITEMS) {
-            let mut changes = Changes::default();
-            for block in batch {
-                changes.remove(block);
-            }
-            if let Err(error) = db.commit(changes).await {
-                tracing::warn!(%error, "old context was left behind");
-            }
+        if let Err(error) = db.remove_all(&self.blocks).await {
+            tracing::warn!(%error, "old context was left behind");
         }
     }
 }

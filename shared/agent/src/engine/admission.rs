@@ -1,8 +1,9 @@
 //! Taking a turn on: budgets, the stored record and the queue.
 
 use xclaw_core::OwnerId;
-use xclaw_core::db::DbError;
-use xclaw_core::ports::{Expect, Outgoing, QueueError};
+use xclaw_core::db::{Changes, DbError};
+use xclaw_core::ports::{Outgoing, QueueError};
+use xclaw_core::repo::owners;
 use xclaw_core::repo::usage::{self, Usage};
 
 use super::{Engine, TurnError};
@@ -26,23 +27,22 @@ impl Allowance {
 }
 
 impl Engine {
-    /// Stores a turn without running it, so that it can be polled. Returns whether it has already ended.
+    /// Gives a turn its place in its conversation's line, where it can be polled, without running it.
+    /// Returns whether it has already ended.
     pub async fn accept(&self, request: &TurnRequest) -> Result<bool, TurnError> {
+        let record = TurnRecord::new(request, self.parts.db.clock().now());
         let shelf = Shelf::of(&self.parts.db, request);
         loop {
-            let (record, allowance) =
+            let (stored, allowance) =
                 tokio::try_join!(shelf.record(), self.allowance(&request.owner))?;
-            if record.is_some() {
+            if stored.is_some() {
                 return Ok(self
-                    .retell(request, record.as_ref(), &Narrator::default())
+                    .retell(request, stored.as_ref(), &Narrator::default())
                     .await?
                     .is_some());
             }
             allowance.check(request)?;
-            if shelf
-                .save(&TurnRecord::new(request, self.parts.db.clock().now()), Expect::Absent)
-                .await?
-            {
+            if self.create(&record).await? {
                 return Ok(false);
             }
         }
@@ -69,12 +69,21 @@ impl Engine {
             return Ok(ending);
         }
         let ending = Ending::completed(reply.await?);
-        let state = State::Ended { ending: ending.clone(), session: None };
+        let state = State::Ended(ending.clone());
         let record = TurnRecord { state, ..TurnRecord::new(request, self.parts.db.clock().now()) };
-        if stored.is_none() && !shelf.save(&record, Expect::Absent).await? {
+        if stored.is_none() && !self.create(&record).await? {
             stored = shelf.record().await?;
         }
         Ok(self.retell(request, stored.as_ref(), &silent).await?.unwrap_or(ending))
+    }
+
+    /// Stores a new record outside any lease. `false` means that a duplicate got there first.
+    async fn create(&self, record: &TurnRecord) -> Result<bool, DbError> {
+        let (db, request) = (&self.parts.db, &record.request);
+        let mut changes = Changes::default();
+        Shelf::of(db, request).put_record(&mut changes, record, None);
+        owners::ensure_registered(db, &mut changes, &request.owner).await?;
+        db.try_commit(changes).await
     }
 
     pub(super) fn job(&self, request: &TurnRequest) -> Result<Outgoing, QueueError> {

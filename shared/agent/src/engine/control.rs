@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tokio::sync::mpsc;
-use xclaw_core::db::{Changes, DbError};
+use xclaw_core::db::{Changes, DbError, Stored};
 use xclaw_core::repo::sessions::{self, SessionId};
 use xclaw_core::{OwnerId, Principal};
 
@@ -35,15 +35,11 @@ impl Engine {
         let db = &self.parts.db;
         let Some(record) = Shelf::new(db, caller, id).record().await? else { return Ok(None) };
         let record = record.value;
-        let (status, ending) = match &record.state {
-            State::Ended { session: Some(session), .. }
-                if sessions::find(db, caller, *session).await?.is_none() =>
-            {
-                return Ok(None);
-            }
-            State::Ended { ending, .. } => (ending.status(), Some(ending.clone())),
-            State::Queued => (Status::Queued, None),
-            State::Running(_) => (Status::Running, None),
+        let status = match &record.state {
+            State::Erased => return Ok(None),
+            State::Ended(ending) => ending.status(),
+            State::Queued => Status::Queued,
+            State::Running(_) => Status::Running,
         };
         if self.is_abandoned(&record).await? {
             self.parts.queue.send(&self.job(&record.request)?).await?;
@@ -51,20 +47,25 @@ impl Engine {
         let (sender, mut receiver) = mpsc::unbounded_channel();
         self.narrate(&record, &Narrator::new(Some(sender))).await?;
         let events = std::iter::from_fn(|| receiver.try_recv().ok()).collect();
-        Ok(Some(TurnView { request: record.request, status, events, ending }))
+        Ok(Some(TurnView { ending: record.ending(), request: record.request, status, events }))
     }
 
     /// Cancels a queued turn, or asks a running one to stop. Returns whether there was one to stop.
     pub async fn cancel(&self, caller: &Principal, id: &TurnId) -> Result<bool, DbError> {
         let shelf = Shelf::new(&self.parts.db, caller, id);
         loop {
-            let Some(mut record) = shelf.record().await? else { return Ok(false) };
+            let Some(record) = shelf.record().await? else { return Ok(false) };
             match record.value.state {
-                State::Ended { .. } => return Ok(false),
+                State::Ended(_) | State::Erased => return Ok(false),
                 State::Queued => {
-                    let ending = Ending::cancelled(notices::STOPPED);
-                    record.value.state = State::Ended { ending, session: None };
-                    if shelf.save(&record.value, record.unchanged()).await? {
+                    let state = State::Ended(Ending::cancelled(notices::STOPPED));
+                    let mut changes = Changes::default();
+                    shelf.put_record(
+                        &mut changes,
+                        &TurnRecord { state, ..record.value.clone() },
+                        Some(&record),
+                    );
+                    if self.parts.db.try_commit(changes).await? {
                         return Ok(true);
                     }
                 }
@@ -92,37 +93,61 @@ impl Engine {
         }
     }
 
-    /// Deletes one of the caller's sessions, and cancels its running turn. Returns whether it existed.
+    /// Deletes one of the caller's sessions, with its waiting, running and finished turns. Returns
+    /// whether it existed.
     pub async fn delete_session(&self, caller: &Principal, id: SessionId) -> Result<bool, DbError> {
         let db = &self.parts.db;
         loop {
             let Some(session) = sessions::find(db, caller, id).await? else { return Ok(false) };
             let (owner, conversation) = (&session.value.owner, &session.value.conversation);
-            // The head goes first, which fences the running turn. The listing goes last, so that a
-            // deletion that was cut short can be seen and repeated.
-            let head =
-                Head::load(db, owner, conversation).await?.filter(|head| head.value.session == id);
-            let mut changes = Changes::default();
-            if let Some(head) = &head {
-                changes.remove(head);
-                if let Some(claim) = &head.value.claim {
-                    let shelf = Shelf::new(db, caller, &claim.turn);
-                    if let Some(mut record) = shelf.record().await? {
-                        let ending = Ending::cancelled(notices::STOPPED);
-                        record.value.state = State::Ended { ending, session: Some(id) };
-                        shelf.put_record(&mut changes, &record.value, record.unchanged());
-                    }
-                }
-            } else {
-                db.purge(&sessions::partition(owner, id)).await?;
-                changes.remove(&session);
+            let head = Head::load(db, owner, conversation).await?;
+            if let Some(head) = head.filter(|head| head.value.session == id) {
+                self.close(&head, Shelf::records(db, owner, conversation).await?).await?;
+                continue;
             }
-            match db.commit(changes).await {
-                Ok(_) if head.is_none() => return Ok(true),
-                Err(error) if !error.is_conflict() => return Err(error),
-                Ok(_) | Err(_) => {}
+            // The listing goes last, so that a deletion that was cut short can be seen and repeated.
+            db.purge(&sessions::partition(owner, id)).await?;
+            let mut changes = Changes::default();
+            changes.remove(&session);
+            if db.try_commit(changes).await? {
+                return Ok(true);
             }
         }
+    }
+
+    /// Erases `turns` and removes `head`, unless one of them has changed since it was read.
+    async fn close(
+        &self,
+        head: &Stored<Head>,
+        mut turns: Vec<Stored<TurnRecord>>,
+    ) -> Result<(), DbError> {
+        let db = &self.parts.db;
+        // Waiting turns go first, or one would open the conversation again. The running one goes
+        // last and with the head, which fences it.
+        turns.sort_by_key(|turn| match turn.value.state {
+            State::Queued => 0,
+            State::Ended(_) | State::Erased => 1,
+            State::Running(_) => 2,
+        });
+        let mut last = Changes::default();
+        last.remove(head);
+        for turn in &turns {
+            let (shelf, mut erased) = (Shelf::of(db, &turn.value.request), turn.value.clone());
+            erased.erase();
+            let mut changes = match turn.value.state {
+                State::Running(_) => std::mem::take(&mut last),
+                _ => Changes::default(),
+            };
+            shelf.put_record(&mut changes, &erased, Some(turn));
+            if !db.try_commit(changes).await? {
+                return Ok(());
+            }
+            db.remove_all(&shelf.journal().await?).await?;
+        }
+        if !last.is_empty() {
+            db.try_commit(last).await?;
+        }
+        Ok(())
     }
 
     async fn is_abandoned(&self, record: &TurnRecord) -> Result<bool, DbError> {
@@ -130,7 +155,7 @@ impl Engine {
         let unattended = match record.state {
             State::Queued => now.duration_since(record.created_at).unsigned_abs() > QUEUED_TOO_LONG,
             State::Running(_) => true,
-            State::Ended { .. } => false,
+            State::Ended(_) | State::Erased => false,
         };
         if !unattended {
             return Ok(false);

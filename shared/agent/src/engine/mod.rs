@@ -22,10 +22,10 @@ use xclaw_llm::Model;
 
 pub use self::control::TurnView;
 use self::driver::{Driver, Halt, Start};
-use self::slots::{Slot, Slots};
+use self::slots::Slots;
 use crate::event::{Event, Narrator};
 use crate::tool::Registry;
-use crate::turn::{self, Ending, Head, Job, Shelf, State, TurnRecord, TurnRequest};
+use crate::turn::{self, Ending, Head, Job, Shelf, State, TurnId, TurnRecord, TurnRequest};
 
 const SYSTEM_PROMPT: &str = include_str!("../../prompts/system.md");
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
@@ -118,16 +118,7 @@ impl Engine {
 
     /// Waits for a turn that runs elsewhere, and retells it once it has ended.
     pub async fn wait(&self, request: &TurnRequest, watch: Watch) -> Result<Progress, TurnError> {
-        let (narrator, mut pause) = (Narrator::new(watch.events), FIRST_PAUSE);
-        loop {
-            let record = Shelf::of(&self.parts.db, request).record().await?;
-            if let Some(ending) = self.retell(request, record.as_ref(), &narrator).await? {
-                return Ok(Progress::Ended(ending));
-            }
-            if !self.pause(&mut pause, watch.deadline).await {
-                return Ok(Progress::Suspended);
-            }
-        }
+        self.wait_with(request, &Narrator::new(watch.events), watch.deadline).await
     }
 
     /// Makes every turn in this process, now and later, return [`Progress::Suspended`].
@@ -150,27 +141,36 @@ impl Engine {
         let slot = self.slots.of(turn::group(&request.owner, &request.conversation));
         let _turn = match slot.turn.try_lock() {
             Ok(turn) => turn,
-            // A duplicate of a turn that has ended need not wait for the one that is running.
+            Err(_) if self.accept(request).await? => {
+                return self.wait_with(request, &narrator, deadline).await;
+            }
             Err(_) => tokio::select! {
-                biased;
                 turn = slot.turn.lock() => turn,
-                Some(ended) = self.retell_if_ended(request, &narrator) => return ended,
                 () = self.time_to_go(deadline) => return Ok(Progress::Suspended),
             },
         };
 
         let mut pause = FIRST_PAUSE;
         loop {
-            let (head, record, allowance) = tokio::try_join!(
+            let (head, record, first_in_line, allowance) = tokio::try_join!(
                 Head::load(db, &request.owner, &request.conversation),
                 async { Shelf::of(db, request).record().await },
+                Shelf::first_in_line(db, &request.owner, &request.conversation),
                 self.allowance(&request.owner),
             )?;
             if let Some(ending) = self.retell(request, record.as_ref(), &narrator).await? {
                 return Ok(Progress::Ended(ending));
             }
+            let claim = head.as_ref().and_then(|head| head.value.claim.as_ref());
+            let ahead: Vec<_> =
+                claim.map(|claim| claim.turn.clone()).into_iter().chain(first_in_line).collect();
             if record.is_none() {
                 allowance.check(request)?;
+                // A turn that has to wait takes its place, so that no later one overtakes it.
+                if !ahead.is_empty() {
+                    self.accept(request).await?;
+                    continue;
+                }
             }
             if self.closing.is_cancelled() || deadline.is_some_and(|at| at <= Instant::now()) {
                 return Ok(Progress::Suspended);
@@ -180,14 +180,15 @@ impl Engine {
                 continue;
             }
 
-            let earlier = self.left_unfinished(head.as_ref(), request).await?;
+            let earlier = self.first_unfinished(&ahead, request).await?;
             let silent = Narrator::default();
             let (request, record, narrator) = match &earlier {
                 Some(earlier) => (&earlier.value.request, Some(earlier.clone()), &silent),
                 None => (request, record, &narrator),
             };
             let start = Start { request, head, record, token_allowance: allowance.tokens };
-            match self.drive(start, &slot, narrator, deadline).await {
+            // Boxed, or every waiting request would carry the whole driver in its own future.
+            match Box::pin(Driver::run(self, start, &slot, narrator, deadline)).await {
                 Ok(ending) if earlier.is_none() => return Ok(Progress::Ended(ending)),
                 Ok(_) | Err(Halt::LeaseLost) => {}
                 Err(Halt::Suspended) => return Ok(Progress::Suspended),
@@ -196,38 +197,39 @@ impl Engine {
         }
     }
 
-    async fn drive(
+    /// The turn among `ahead` that must run before `request`: one that a dead process left, or one
+    /// that has waited longer.
+    async fn first_unfinished(
         &self,
-        start: Start<'_>,
-        slot: &Slot,
-        narrator: &Narrator,
-        deadline: Option<Instant>,
-    ) -> Result<Ending, Halt> {
-        // Boxed, or every waiting request would carry the whole driver in its own future.
-        Box::pin(Driver::run(self, start, slot, narrator, deadline)).await
-    }
-
-    /// Another turn that a dead process left in this conversation.
-    async fn left_unfinished(
-        &self,
-        head: Option<&Stored<Head>>,
+        ahead: &[TurnId],
         request: &TurnRequest,
     ) -> Result<Option<Stored<TurnRecord>>, DbError> {
-        let claim = head.and_then(|head| head.value.claim.as_ref());
-        let Some(claim) = claim.filter(|claim| claim.turn != request.id) else { return Ok(None) };
-        let record =
-            Shelf::new(&self.parts.db, request.owner.principal(), &claim.turn).record().await?;
-        Ok(record.filter(|record| matches!(record.value.state, State::Running(_))))
+        for turn in ahead.iter().take_while(|turn| **turn != request.id) {
+            let record =
+                Shelf::new(&self.parts.db, request.owner.principal(), turn).record().await?;
+            if record.as_ref().is_some_and(|record| record.value.ending().is_none()) {
+                return Ok(record);
+            }
+        }
+        Ok(None)
     }
 
-    async fn retell_if_ended(
+    async fn wait_with(
         &self,
         request: &TurnRequest,
         narrator: &Narrator,
-    ) -> Option<Result<Progress, TurnError>> {
-        let record = Shelf::of(&self.parts.db, request).record().await.ok()?;
-        let retold = self.retell(request, record.as_ref(), narrator).await;
-        retold.map(|ending| ending.map(Progress::Ended)).transpose()
+        deadline: Option<Instant>,
+    ) -> Result<Progress, TurnError> {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let record = Shelf::of(&self.parts.db, request).record().await?;
+            if let Some(ending) = self.retell(request, record.as_ref(), narrator).await? {
+                return Ok(Progress::Ended(ending));
+            }
+            if !self.pause(&mut pause, deadline).await {
+                return Ok(Progress::Suspended);
+            }
+        }
     }
 
     /// Checks that `record` is of the same request, and tells its story if it has ended.
@@ -237,25 +239,26 @@ impl Engine {
         record: Option<&Stored<TurnRecord>>,
         narrator: &Narrator,
     ) -> Result<Option<Ending>, TurnError> {
-        match record.map(|record| &record.value) {
-            Some(record) if record.request != *request => Err(TurnError::Mismatch),
-            Some(record @ TurnRecord { state: State::Ended { ending, .. }, .. }) => {
-                self.narrate(record, narrator).await?;
-                Ok(Some(ending.clone()))
-            }
-            _ => Ok(None),
+        let Some(record) = record.map(|record| &record.value) else { return Ok(None) };
+        if !record.is_of(request) {
+            return Err(TurnError::Mismatch);
         }
+        let ending = record.ending();
+        if ending.is_some() {
+            self.narrate(record, narrator).await?;
+        }
+        Ok(ending)
     }
 
     async fn narrate(&self, record: &TurnRecord, narrator: &Narrator) -> Result<(), DbError> {
-        if narrator.is_heard() && !matches!(record.state, State::Queued) {
+        if narrator.is_heard() && matches!(record.state, State::Running(_) | State::Ended(_)) {
             let journal = Shelf::of(&self.parts.db, &record.request).journal().await?;
             for (number, step) in journal.iter().enumerate() {
-                narrator.step(number, &step.entry);
+                narrator.step(number, &step.value.entry);
             }
         }
-        if let State::Ended { ending, .. } = &record.state {
-            narrator.conclude(ending);
+        if let Some(ending) = record.ending() {
+            narrator.conclude(&ending);
         }
         Ok(())
     }

@@ -83,13 +83,8 @@ impl Registry {
         let invocation = self.prepare(name, args, &context.owner);
         for _ in 0..invocation.attempts() {
             let (outcome, changes) = invocation.run(context).await;
-            if changes.is_empty() {
+            if changes.is_empty() || context.db.try_commit(changes).await? {
                 return Ok(outcome);
-            }
-            match context.db.commit(changes).await {
-                Ok(_) => return Ok(outcome),
-                Err(error) if error.is_conflict() => {}
-                Err(error) => return Err(error),
             }
         }
         Ok(invocation.outpaced())

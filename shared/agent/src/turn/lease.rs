@@ -104,9 +104,9 @@ impl<'a> Lease<'a> {
     }
 
     /// Lets anyone take the unfinished turn over at once.
-    pub(crate) async fn hand_over(&mut self) -> Result<(), LeaseError> {
+    pub(crate) async fn hand_over(&mut self, changes: Changes) -> Result<(), LeaseError> {
         self.claim(Timestamp::UNIX_EPOCH);
-        self.write(Changes::default()).await
+        self.write(changes).await
     }
 
     /// Commits a turn's last changes, and frees the conversation.

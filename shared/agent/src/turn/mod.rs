@@ -1,34 +1,48 @@
 //! A turn: one message and everything done about it.
 
 mod lease;
+mod record;
 mod shelf;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use xclaw_core::{OwnerId, Principal, id};
+use xclaw_core::{OwnerId, Principal, id, text};
 use xclaw_llm::ErrorKind;
 
 pub(crate) use lease::{Head, Lease, LeaseError};
-pub(crate) use shelf::{Attempt, Shelf, State, Step, TurnRecord};
+pub(crate) use record::{Attempt, State, TurnRecord};
+pub(crate) use shelf::{Shelf, Step};
 
+/// It starts with a hash of its owner, which is how a turn is found from its id alone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TurnId(String);
 
 impl TurnId {
+    const OWNER_CHARS: usize = 16;
+    const CHARS: usize = Self::OWNER_CHARS + 32;
+
     /// The same owner and cause, such as an `Idempotency-Key`, always give the same turn.
     pub fn caused_by(owner: &OwnerId, cause: &str) -> Self {
-        Self(id::digest(&["turn", &owner.key(), cause]))
+        Self(Self::start_for(owner) + &id::digest(&["turn", &owner.key(), cause]))
     }
 
     /// For a message that cannot come twice.
-    pub fn random() -> Self {
-        Self(format!("{:016x}{:016x}", id::unique(), id::unique()))
+    pub fn random(owner: &OwnerId) -> Self {
+        Self(format!("{}{:016x}{:016x}", Self::start_for(owner), id::unique(), id::unique()))
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        (text.len() == 32 && text.bytes().all(|b| b.is_ascii_hexdigit()))
-            .then(|| Self(text.to_owned()))
+        let is_id = text.len() == Self::CHARS && text.bytes().all(|b| b.is_ascii_hexdigit());
+        is_id.then(|| Self(text.to_owned()))
+    }
+
+    fn start(&self) -> &str {
+        text::split_at_char(&self.0, Self::OWNER_CHARS).0
+    }
+
+    fn start_for(owner: &OwnerId) -> String {
+        text::split_at_char(&owner.key(), Self::OWNER_CHARS).0.to_owned()
     }
 }
 

@@ -1,63 +1,12 @@
-//! What is stored of one turn: its record, its journal and a request to stop.
+//! What is stored of one turn: its record, its journal, its place in line and a request to stop.
 
-use std::time::Duration;
-
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use xclaw_core::Principal;
 use xclaw_core::db::{Changes, Db, DbError, Record, Stored};
 use xclaw_core::ports::{Expect, Key, Query};
-use xclaw_core::repo::sessions::SessionId;
+use xclaw_core::{OwnerId, Principal, id};
 
-use super::{Ending, TurnId, TurnRequest};
+use super::{State, TurnId, TurnRecord, TurnRequest};
 use crate::machine::Entry;
-
-/// How long a turn can be polled, resumed or recognised as a duplicate.
-const KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct TurnRecord {
-    pub request: TurnRequest,
-    pub created_at: Timestamp,
-    pub state: State,
-}
-
-impl Record for TurnRecord {}
-
-impl TurnRecord {
-    pub(crate) fn new(request: &TurnRequest, now: Timestamp) -> Self {
-        Self { request: request.clone(), created_at: now, state: State::Queued }
-    }
-
-    /// Everything on the shelf expires at once, so a journal never outlives its record or loses its start.
-    fn expires(&self) -> Timestamp {
-        self.created_at.checked_add(KEPT).unwrap_or(Timestamp::MAX)
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum State {
-    Queued,
-    Running(Attempt),
-    /// `session` is absent for a turn that never entered its conversation.
-    Ended {
-        ending: Ending,
-        session: Option<SessionId>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Attempt {
-    /// The id of the user's message in the conversation.
-    pub place: u64,
-    /// Fixed at the first attempt, so that the journal replays to the same decisions.
-    pub token_allowance: u64,
-    /// The journal's length when this attempt began.
-    pub steps: usize,
-    /// Attempts that began at that length, this one included.
-    pub count: u32,
-}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Step {
@@ -73,43 +22,89 @@ struct StopRequest {}
 
 impl Record for StopRequest {}
 
-/// One turn's partition. Its key holds the caller, so nobody else's id can find it.
+/// A turn's place among those that wait for one conversation.
+#[derive(Serialize, Deserialize)]
+struct Place {
+    turn: TurnId,
+}
+
+impl Record for Place {}
+
+/// An owner's turns share a partition. Its key holds the caller, so nobody else's id can find them.
 pub(crate) struct Shelf<'a> {
     db: &'a Db,
     partition: String,
+    turn: TurnId,
 }
 
 impl<'a> Shelf<'a> {
     pub(crate) fn new(db: &'a Db, caller: &Principal, turn: &TurnId) -> Self {
-        Self { db, partition: format!("turn#{}#{turn}", caller.key()) }
+        Self { db, partition: partition(caller, turn.start()), turn: turn.clone() }
     }
 
     pub(crate) fn of(db: &'a Db, request: &TurnRequest) -> Self {
         Self::new(db, request.owner.principal(), &request.id)
     }
 
+    /// The turn that has waited longest for a conversation.
+    pub(crate) async fn first_in_line(
+        db: &Db,
+        owner: &OwnerId,
+        conversation: &str,
+    ) -> Result<Option<TurnId>, DbError> {
+        let line =
+            Query::new(partition(owner.principal(), &TurnId::start_for(owner)), line(conversation));
+        Ok(db.query::<Place>(Query { limit: 1, ..line }).await?.pop().map(|place| place.value.turn))
+    }
+
+    /// The records of a conversation's turns that have not expired or been erased.
+    pub(crate) async fn records(
+        db: &Db,
+        owner: &OwnerId,
+        conversation: &str,
+    ) -> Result<Vec<Stored<TurnRecord>>, DbError> {
+        let all = Query::new(partition(owner.principal(), &TurnId::start_for(owner)), "turn#");
+        let mut records = db.query::<TurnRecord>(all).await?;
+        records.retain(|Stored { value: TurnRecord { request, state, .. }, .. }| {
+            request.owner == *owner
+                && request.conversation == conversation
+                && !matches!(state, State::Erased)
+        });
+        Ok(records)
+    }
+
     pub(crate) async fn record(&self) -> Result<Option<Stored<TurnRecord>>, DbError> {
         self.db.get(&self.key("turn")).await
     }
 
-    pub(crate) fn put_record(&self, changes: &mut Changes, record: &TurnRecord, expect: Expect) {
+    /// Writes `record` over `old`, and keeps the turn in line exactly while it is queued.
+    pub(crate) fn put_record(
+        &self,
+        changes: &mut Changes,
+        record: &TurnRecord,
+        old: Option<&Stored<TurnRecord>>,
+    ) {
+        let expect = old.map_or(Expect::Absent, Stored::unchanged);
         changes.put_until(self.key("turn"), record, expect, record.expires());
-    }
-
-    /// Writes the record alone. `false` means that someone else wrote it first.
-    pub(crate) async fn save(&self, record: &TurnRecord, expect: Expect) -> Result<bool, DbError> {
-        let mut changes = Changes::default();
-        self.put_record(&mut changes, record, expect);
-        match self.db.commit(changes).await {
-            Ok(_) => Ok(true),
-            Err(error) if error.is_conflict() => Ok(false),
-            Err(error) => Err(error),
+        let (time, arrival, turn) =
+            (record.created_at.as_nanosecond(), record.arrival, self.turn.clone());
+        let place =
+            format!("{}{time:020}#{arrival:020}#{turn}", line(&record.request.conversation));
+        let place = Key::new(&self.partition, place);
+        if matches!(record.state, State::Queued) {
+            changes.put_until(place, &Place { turn }, Expect::Anything, record.expires());
+        } else if old.is_some_and(|old| matches!(old.value.state, State::Queued)) {
+            changes.delete(place, Expect::Anything);
         }
     }
 
-    pub(crate) async fn journal(&self) -> Result<Vec<Step>, DbError> {
-        let steps = self.db.query(Query::new(&self.partition, "step#")).await?;
-        Ok(steps.into_iter().map(|step| step.value).collect())
+    /// Writes the record of a running turn, in a transaction that its lease fences.
+    pub(crate) fn put_fenced_record(&self, changes: &mut Changes, record: &TurnRecord) {
+        changes.put_until(self.key("turn"), record, Expect::Anything, record.expires());
+    }
+
+    pub(crate) async fn journal(&self) -> Result<Vec<Stored<Step>>, DbError> {
+        self.db.query(Query::new(&self.partition, self.key("step").sort)).await
     }
 
     pub(crate) async fn step(&self, number: usize) -> Result<Option<Entry>, DbError> {
@@ -138,10 +133,18 @@ impl<'a> Shelf<'a> {
     }
 
     fn step_key(&self, number: usize) -> Key {
-        self.key(&format!("step#{number:06}"))
+        Key::new(&self.partition, format!("step#{}#{number:06}", self.turn))
     }
 
-    fn key(&self, sort: &str) -> Key {
-        Key::new(&self.partition, sort)
+    fn key(&self, kind: &str) -> Key {
+        Key::new(&self.partition, format!("{kind}#{}", self.turn))
     }
+}
+
+fn partition(caller: &Principal, id_start: &str) -> String {
+    format!("turns#{}#{id_start}", caller.key())
+}
+
+fn line(conversation: &str) -> String {
+    format!("line#{}#", id::digest(&[conversation]))
 }

@@ -141,7 +141,8 @@ impl From<TurnError> for ApiError {
                 tracing::error!(%error, "a request failed");
                 Self::new(
                     StatusCode::SERVICE_UNAVAILABLE,
-                    "Storage is unavailable; the server's log has the cause",
+                    "Storage is unavailable; the server's log has the cause. A message may still be answered: \
+                     poll the turn in X-Turn-Id, or retry with the same Idempotency-Key",
                 )
             }
         }

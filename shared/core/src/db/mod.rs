@@ -128,6 +128,27 @@ impl Db {
         Ok(revision)
     }
 
+    /// Like [`Self::commit`], for a write that may lose a race. `false` means that it did.
+    pub async fn try_commit(&self, changes: Changes) -> Result<bool, DbError> {
+        match self.commit(changes).await {
+            Ok(_) => Ok(true),
+            Err(error) if error.is_conflict() => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Deletes any number of records that nobody else writes, with their blobs. It is not atomic.
+    pub async fn remove_all<T: Sync>(&self, records: &[Stored<T>]) -> Result<(), DbError> {
+        for batch in records.chunks(Write::TRANSACTION_ITEMS) {
+            let mut changes = Changes::default();
+            for record in batch {
+                changes.remove(record);
+            }
+            self.commit(changes).await?;
+        }
+        Ok(())
+    }
+
     /// Deletes a whole partition with its blobs. It is not atomic, and is safe to repeat.
     pub async fn purge(&self, partition: &str) -> Result<(), DbError> {
         loop {

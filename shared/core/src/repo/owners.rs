@@ -25,6 +25,18 @@ pub fn register(changes: &mut Changes, owner: &OwnerId) {
     );
 }
 
+/// The same for a write that happens often: all owners share one partition, which a read spares.
+pub async fn ensure_registered(
+    db: &Db,
+    changes: &mut Changes,
+    owner: &OwnerId,
+) -> Result<(), DbError> {
+    if db.get::<Entry>(&Key::new(PARTITION, owner.key())).await?.is_none() {
+        register(changes, owner);
+    }
+    Ok(())
+}
+
 /// Up to `limit` owners that follow `after`, in a fixed but meaningless order.
 pub async fn list(db: &Db, after: Option<&OwnerId>, limit: usize) -> Result<Vec<OwnerId>, DbError> {
     let query = Query { after: after.map(OwnerId::key), limit, ..Query::new(PARTITION, "") };

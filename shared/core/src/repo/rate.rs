@@ -38,10 +38,8 @@ pub async fn admit(db: &Db, client: &str, per_minute: u32) -> Result<Verdict, Db
         let key = Key::new(&partition, minute.to_string());
         let expires = db.clock().after(Duration::from_secs(120));
         changes.add(key, vec![(COUNTER, 1)], expires, Some((COUNTER, room)));
-        match db.commit(changes).await {
-            Ok(_) => return Ok(Verdict::Allowed),
-            Err(error) if error.is_conflict() => {}
-            Err(error) => return Err(error),
+        if db.try_commit(changes).await? {
+            return Ok(Verdict::Allowed);
         }
     }
     let wait = seconds_until_room(limit, previous, current.max(room), second);

@@ -22,7 +22,7 @@ async fn a_rate_limit_and_an_outage_are_waited_out() {
 async fn what_retrying_cannot_mend_fails_at_once_with_a_plain_message() {
     let error = |status, error| Answer::error(status, format!("{:#}", json!({"error": error})));
     let region = json!({"code": "unsupported_country_region_territory"});
-    let generic = "AI 调用失败，请稍后重试。";
+    let (generic, refused) = ("AI 调用失败，请稍后重试。", "服务商拒绝了这个请求");
     let cases = [
         (error(402, json!({"message": "pay up"})), ErrorKind::NoBalance, "充值"),
         (error(429, json!({"code": "insufficient_quota"})), ErrorKind::NoBalance, "充值"),
@@ -32,7 +32,7 @@ async fn what_retrying_cannot_mend_fails_at_once_with_a_plain_message() {
         (Answer::overflow(), ErrorKind::ContextOverflow, "/reset"),
         (passing(429).header("retry-after", 3600), ErrorKind::RateLimited, "限流"),
         (passing(500).header("x-should-retry", false), ErrorKind::Unavailable, generic),
-        (Answer::error(200, "<html>"), ErrorKind::Rejected, generic),
+        (Answer::error(200, "<html>"), ErrorKind::Rejected, refused),
         (Answer::error(200, " ".repeat(11 << 20)), ErrorKind::Unavailable, generic),
     ];
     for api in APIS {

@@ -53,11 +53,11 @@ impl Tool for StockQuote {
         let hint = Hint { market: args.market, index: args.asset_type == Some(AssetType::Index) };
         let found = self.0.look_up(&args.symbol, hint).await;
         let found = found.map_err(|error| explain(&args.symbol, &error))?;
-        Ok(Output::new(text(&found)?, data(&found)))
+        Ok(Output::new(text(&found, args.market)?, data(&found)))
     }
 }
 
-fn text(found: &Found) -> Result<String, ToolError> {
+fn text(found: &Found, asked: Option<Market>) -> Result<String, ToolError> {
     let quote = &found.quote.value;
     let (market, board) = (quote.symbol.market(), quote.symbol.board());
     let money = match quote.currency {
@@ -67,6 +67,11 @@ fn text(found: &Found) -> Result<String, ToolError> {
         Currency::Usd => "美元",
     };
     let shares = if board == Board::Fund { "份" } else { "股" };
+    // Mainland funds and bonds tick in thousandths.
+    let price = |value| match board {
+        Board::Fund | Board::Bond => figures::padded(value, 3),
+        _ => price(value),
+    };
     let sum = |value: Option<Decimal>| value.map(|value| large(value) + money);
     let at =
         |market: Market, time| market.time_zone().to_datetime(time).strftime("%F %T").to_string();
@@ -102,6 +107,7 @@ fn text(found: &Found) -> Result<String, ToolError> {
         source => found.quote.source.name(),
         others => Serde(&found.others),
         unchecked => found.unchecked,
+        other_market => asked.is_some_and(|asked| asked != market),
     };
     render("stock_quote", context)
 }

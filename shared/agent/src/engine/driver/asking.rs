@@ -3,19 +3,26 @@
 use xclaw_core::db::Changes;
 use xclaw_core::repo::usage::Usage;
 use xclaw_core::text;
-use xclaw_llm::{Delta, ErrorKind, Message, OnDelta, Reply, Request, Stop};
+use xclaw_llm::{Delta, ErrorKind, Message, ModelError, OnDelta, Part, Reply, Request, Stop};
 
 use super::{Break, Driver};
 use crate::context::{Context, Fold, Size, history, summary};
 use crate::engine::SYSTEM_PROMPT;
 use crate::machine::{Entry, Next};
-use crate::turn;
+use crate::{notices, turn};
 
 impl Driver<'_> {
     pub(super) async fn ask(&mut self) -> Result<(), Break> {
+        // The owner's other turns, and everyone's, draw on the same daily budgets meanwhile.
+        if self.machine.entries() > 0
+            && self.engine.allowance(&self.record.request.owner).await?.tokens == 0
+        {
+            return Err(Break::Bound(notices::OUT_OF_TOKENS));
+        }
         let binding = self.binding();
         let transcript = self.machine.transcript(&binding);
-        if let Some((fold, urgent)) = self.overgrowth(&transcript) {
+        let own_tokens = history::estimate_tokens(&transcript);
+        if let Some((fold, urgent)) = self.overgrowth(own_tokens) {
             return self.compact(fold, urgent).await;
         }
         let mut messages = self.context.messages(&binding);
@@ -31,27 +38,42 @@ impl Driver<'_> {
         };
         let pass_on = |delta: Delta<'_>| narrator.delta(delta);
         let on_delta = narrator.is_heard().then_some(&pass_on as OnDelta);
-        match self.attend(parts.model.complete(request, on_delta)).await? {
-            Ok(mut reply) => {
+        let outcome = self.attend(parts.model.complete(request, on_delta)).await;
+        let written = narrator.unfinished_text();
+        let broken = match outcome {
+            Ok(Ok(mut reply)) => {
                 reply.usage = cost(&request, &reply);
-                self.take_reply(Entry::Replied { reply, binding }).await
+                return self.take_reply(Entry::Replied { reply, binding }).await;
             }
-            Err(error) => {
+            Ok(Err(error)) => {
                 tracing::warn!(%error, "the model failed");
-                match (error.kind, self.context.fold(Size::default())) {
-                    (ErrorKind::ContextOverflow, Some(everything)) => {
-                        self.compact(everything, true).await
-                    }
-                    (ErrorKind::ContextOverflow, None) if self.machine.can_clip() => {
-                        Ok(self.journal(Entry::Clipped, Changes::default()).await?)
-                    }
-                    (ErrorKind::StaleReasoning, _) if self.machine.can_unsign() => {
-                        Ok(self.journal(Entry::Unsigned, Changes::default()).await?)
-                    }
-                    _ => Err(Break::Model(error)),
+                if written.is_empty() && error.kind != ErrorKind::Timeout {
+                    return self.recover(error, own_tokens).await;
                 }
+                Break::Model(error)
             }
-        }
+            Err(broken) => broken,
+        };
+        // Providers bill a call that was cut short, and report nothing of it.
+        let mut changes = Changes::default();
+        self.charge(estimate(&request, vec![Part::text(written)]), &mut changes);
+        self.unwritten = changes;
+        Err(broken)
+    }
+
+    /// Changes the request so that the model may take it, where there is a way.
+    async fn recover(&mut self, error: ModelError, own_tokens: u64) -> Result<(), Break> {
+        // Giving up every earlier turn cannot help one that dwarfs them.
+        let worth_folding = self.context.size().tokens * 10 >= own_tokens;
+        let remedy = match (error.kind, self.context.fold(Size::default())) {
+            (ErrorKind::ContextOverflow, Some(all)) if worth_folding => {
+                return self.compact(all, true).await;
+            }
+            (ErrorKind::ContextOverflow, _) if self.machine.can_clip() => Entry::Clipped,
+            (ErrorKind::StaleReasoning, _) if self.machine.can_unsign() => Entry::Unsigned,
+            _ => return Err(Break::Model(error)),
+        };
+        Ok(self.journal(remedy, Changes::default()).await?)
     }
 
     async fn take_reply(&mut self, entry: Entry) -> Result<(), Break> {
@@ -66,9 +88,11 @@ impl Driver<'_> {
     }
 
     /// The turns to summarise, if the context is past a limit, and whether it is far past.
-    fn overgrowth(&self, transcript: &[Message]) -> Option<(Fold, bool)> {
+    fn overgrowth(&self, current: u64) -> Option<(Fold, bool)> {
         let settings = &self.engine.parts.settings;
-        let (earlier, current) = (self.context.size(), history::estimate_tokens(transcript));
+        let earlier = self.context.size();
+        // No compaction brings a turn that is past the limit by itself back within it.
+        let current = if current > settings.max_context_tokens { 0 } else { current };
         // This turn counts as one message, so that its own steps do not set compaction off halfway.
         let past = |factor: u8| {
             earlier.messages + 1 >= settings.max_session_messages * usize::from(factor)
@@ -121,16 +145,16 @@ impl Driver<'_> {
 
 /// What the provider says that a call cost, or an estimate: a silent one must not escape the budgets.
 fn cost(request: &Request<'_>, reply: &Reply) -> Usage {
-    if reply.usage.tokens() > 0 {
-        return reply.usage;
-    }
+    if reply.usage.tokens() > 0 { reply.usage } else { estimate(request, reply.parts.clone()) }
+}
+
+fn estimate(request: &Request<'_>, parts: Vec<Part>) -> Usage {
     let tools = serde_json::to_string(request.tools).unwrap_or_default();
     let prefix = text::estimate_tokens(request.system) + text::estimate_tokens(&tools);
     Usage {
         input_tokens: prefix + history::estimate_tokens(request.messages),
-        output_tokens: history::estimate_tokens(&[Message::Assistant {
-            parts: reply.parts.clone(),
-        }]),
-        ..reply.usage
+        cached_tokens: 0,
+        output_tokens: history::estimate_tokens(&[Message::Assistant { parts }]),
+        calls: 1,
     }
 }

@@ -11,7 +11,8 @@ use tokio::time::Instant;
 use xclaw_core::db::{Changes, DbError};
 use xclaw_core::id;
 use xclaw_core::ports::QueueError;
-use xclaw_core::repo::{sessions, usage};
+use xclaw_core::repo::sessions;
+use xclaw_core::repo::usage::{self, Usage};
 use xclaw_llm::ModelError;
 
 pub(super) use self::starting::Start;
@@ -20,6 +21,7 @@ use super::{Engine, TurnError};
 use crate::context::Context;
 use crate::event::Narrator;
 use crate::machine::{Entry, Machine, Next};
+use crate::notices;
 use crate::turn::{Attempt, Ending, Lease, LeaseError, Shelf, Step, TurnRecord};
 
 /// How soon a request to stop from another process is noticed.
@@ -35,7 +37,8 @@ pub(super) enum Halt {
 /// Why the loop ended before the machine had an answer.
 enum Break {
     Stopped,
-    OutOfTime,
+    /// Holds the notice of the bound that was met.
+    Bound(&'static str),
     Model(ModelError),
     Halt(Halt),
 }
@@ -82,8 +85,7 @@ pub(super) struct Driver<'a> {
     /// The time that earlier attempts spent.
     elapsed_before: Duration,
     next_tick: Instant,
-    /// Journal entries that are written with the next commit. A reply that ends the turn lands
-    /// with its settlement, which saves a round trip.
+    /// What the last model call left to write. It lands with the attempt's end, which saves a round trip.
     unwritten: Changes,
     compaction_failed: bool,
 }
@@ -102,10 +104,10 @@ impl Driver<'_> {
         };
         match broken {
             Break::Stopped => self.finish_stopped().await,
-            Break::OutOfTime => self.finish_out_of_time().await,
+            Break::Bound(why) => self.finish_early(why).await,
             Break::Model(error) => self.finish_failed(&error).await,
             Break::Halt(Halt::Suspended) => {
-                self.lease.hand_over().await?;
+                self.lease.hand_over(std::mem::take(&mut self.unwritten)).await?;
                 Err(Halt::Suspended)
             }
             Break::Halt(halt) => Err(halt),
@@ -122,7 +124,7 @@ impl Driver<'_> {
         loop {
             tokio::select! {
                 biased;
-                () = &mut out_of_time => return Err(Break::OutOfTime),
+                () = &mut out_of_time => return Err(Break::Bound(notices::OUT_OF_TIME)),
                 () = &mut time_to_go => return Err(Halt::Suspended.into()),
                 () = self.slot.nudge.notified() => {}
                 () = tokio::time::sleep_until(self.next_tick) => {}
@@ -157,20 +159,18 @@ impl Driver<'_> {
             Entry::Began { .. } | Entry::Returned { .. } | Entry::Clipped | Entry::Unsigned => None,
         };
         if let Some(cost) = cost {
-            let engine = self.engine;
-            usage::record(
-                &engine.parts.db,
-                changes,
-                &self.record.request.owner,
-                engine.today(),
-                cost,
-            );
+            self.charge(cost, changes);
         }
         let elapsed = self.elapsed_before + self.began.elapsed();
         let step = Step { entry, elapsed_ms: elapsed.as_millis().try_into().unwrap_or(u64::MAX) };
         self.shelf.put_step(changes, &self.record, self.machine.entries(), &step);
         self.lease.steps = self.machine.entries() + 1;
         step.entry
+    }
+
+    fn charge(&self, cost: Usage, changes: &mut Changes) {
+        let (db, owner) = (&self.engine.parts.db, &self.record.request.owner);
+        usage::record(db, changes, owner, self.engine.today(), cost);
     }
 
     fn apply(&mut self, entry: Entry) {

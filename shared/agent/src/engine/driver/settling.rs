@@ -1,6 +1,5 @@
 //! The ways a turn ends. Each is one transaction: the reply, the history, the context and the lease.
 
-use xclaw_core::ports::Expect;
 use xclaw_core::repo::sessions::{self, Role};
 use xclaw_core::text;
 use xclaw_llm::{ErrorKind, Message, ModelError, Part};
@@ -25,8 +24,8 @@ impl Driver<'_> {
         self.settle_remembered(Ending::cancelled(reply)).await
     }
 
-    pub(super) async fn finish_out_of_time(&mut self) -> Result<Ending, Halt> {
-        let found = self.machine.partial_answer(notices::OUT_OF_TIME);
+    pub(super) async fn finish_early(&mut self, why: &str) -> Result<Ending, Halt> {
+        let found = self.machine.partial_answer(why);
         self.finish(paragraphs([&self.narrator.unfinished_text(), &found])).await
     }
 
@@ -87,8 +86,8 @@ impl Driver<'_> {
             };
             sessions::append(&mut changes, &request.owner, head.session, &message);
         }
-        self.record.state = State::Ended { ending: ending.clone(), session: Some(head.session) };
-        self.shelf.put_record(&mut changes, &self.record, Expect::Anything);
+        self.record.state = State::Ended(ending.clone());
+        self.shelf.put_fenced_record(&mut changes, &self.record);
         self.lease.release(changes).await?;
 
         let elapsed_ms = self.began.elapsed().as_millis();

@@ -72,7 +72,7 @@ impl<'a> Driver<'a> {
         match context.and_then(|context| Ok((context, journal?))) {
             Ok((context, journal)) => {
                 driver.context = context;
-                for step in journal {
+                for Stored { value: step, .. } in journal {
                     driver.elapsed_before = Duration::from_millis(step.elapsed_ms);
                     driver.apply(step.entry);
                 }
@@ -138,16 +138,15 @@ impl<'a> Driver<'a> {
             request.id.clone(),
         );
 
-        let (expect, mut record) = match record {
-            Some(record) => (record.unchanged(), record.value),
-            None => (Expect::Absent, TurnRecord::new(request, now)),
-        };
+        let old = record;
+        let mut record =
+            old.as_ref().map_or_else(|| TurnRecord::new(request, now), |old| old.value.clone());
         let attempt = match record.state {
             State::Running(last) => {
                 let count = if lease.steps > last.steps { 1 } else { last.count + 1 };
                 Attempt { steps: lease.steps, count, ..last }
             }
-            State::Queued | State::Ended { .. } => {
+            State::Queued | State::Ended(_) | State::Erased => {
                 if let Some(said) = said {
                     lease.head.last_message += 1;
                     let message = Message {
@@ -164,7 +163,7 @@ impl<'a> Driver<'a> {
         };
         record.state = State::Running(attempt);
         let shelf = Shelf::of(db, request);
-        shelf.put_record(&mut changes, &record, expect);
+        shelf.put_record(&mut changes, &record, old.as_ref());
 
         let sent = record.created_at.to_zoned_datetime(engine.parts.timezone.clone());
         let limits = Limits {
