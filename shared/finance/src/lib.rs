@@ -1,10 +1,12 @@
 //! Symbols, quotes and market rules, with no I/O.
 
+mod bar;
 mod currency;
 mod market;
 mod quote;
 mod symbol;
 
+pub use bar::{Adjust, Bar, BarFault, Period};
 pub use currency::{Currency, ExchangeRate};
 pub use market::{Exchange, Market};
 pub use quote::{Age, Nonsense, Quote, Status, Trade};

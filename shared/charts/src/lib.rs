@@ -1,0 +1,1 @@
+//! Candlestick and equity charts, as SVG and PNG.
