@@ -35,7 +35,8 @@ impl Bar {
 
     pub fn check(&self) -> Result<(), BarFault> {
         let inside = |price: f64| {
-            price >= self.low * (1.0 - Self::ROUNDING) && price <= self.high * (1.0 + Self::ROUNDING)
+            price >= self.low * (1.0 - Self::ROUNDING)
+                && price <= self.high * (1.0 + Self::ROUNDING)
         };
         if ![self.open, self.high, self.low, self.close].iter().all(|p| p.is_finite() && *p > 0.0) {
             Err(BarFault::Price)

@@ -2,6 +2,7 @@
 
 mod bar;
 mod currency;
+pub mod indicators;
 mod market;
 mod quote;
 mod symbol;
