@@ -1,0 +1,39 @@
+//! What a picture must say about itself, since it is forwarded without the text around it.
+
+use jiff::civil::Date;
+use xclaw_finance::{Adjust, Currency, Symbol};
+
+use crate::canvas::{Canvas, HEIGHT, INK, MUTED, TEXT};
+
+#[derive(Clone, Debug)]
+pub struct Caption {
+    pub symbol: Symbol,
+    /// The SVG's `<title>`, in any script. It is not drawn.
+    pub title: String,
+    pub currency: Currency,
+    pub adjust: Adjust,
+    /// In ASCII.
+    pub source: String,
+}
+
+impl Caption {
+    pub(crate) fn draw(&self, canvas: &mut Canvas, kind: &str, as_of: Date) {
+        let basis = match self.adjust {
+            _ if self.symbol.is_index() => "index points".into(),
+            Adjust::None => format!("{}, unadjusted", self.currency),
+            Adjust::Forward => format!("{}, forward-adjusted", self.currency),
+            Adjust::Backward => format!("{}, backward-adjusted", self.currency),
+        };
+        heading(canvas, format!("{} {kind}", self.symbol));
+        footer(canvas, &basis, &self.source, as_of);
+    }
+}
+
+pub(crate) fn heading(canvas: &mut Canvas, text: String) {
+    canvas.row(30.0, 28.0, &[(INK, text)]);
+}
+
+pub(crate) fn footer(canvas: &mut Canvas, basis: &str, source: &str, as_of: Date) {
+    let text = format!("{basis} | source: {source} | as of {as_of}");
+    canvas.row(HEIGHT - 20.0, TEXT, &[(MUTED, text)]);
+}
