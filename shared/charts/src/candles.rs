@@ -48,7 +48,9 @@ impl Candlesticks {
         let closes: Vec<_> = self.bars.iter().map(|bar| bar.close).collect();
         let averages = AVERAGES.map(|(length, _)| {
             let all = ma(&closes, length);
-            candles.iter().map(|candle| all[candle.end]).collect::<Vec<_>>()
+            // An average of fewer than three candles would only hide them.
+            let shown = length >= 3 * per_candle;
+            candles.iter().map(|candle| all[candle.end].filter(|_| shown)).collect::<Vec<_>>()
         });
         let extremes = candles.iter().flat_map(|candle| [candle.bar.low, candle.bar.high]);
         let values = extremes.chain(averages.iter().flatten().flatten().copied());
@@ -117,7 +119,8 @@ impl Candlesticks {
             0.1.. | 0.0 => 3,
             tiny => (2.0 - tiny.log10().floor()).min(12.0) as usize,
         };
-        let prices = [("O", last.open), ("H", last.high), ("L", last.low), ("C", last.close)];
+        let prices =
+            [("Open", last.open), ("High", last.high), ("Low", last.low), ("Close", last.close)];
         let prices = prices.map(|(name, price)| (INK, format!("{name} {price:.places$}")));
         canvas.row(66.0, TEXT, &prices);
         let legend = averages.iter().zip(AVERAGES).filter_map(|(values, (length, colour))| {

@@ -101,7 +101,7 @@ fn a_day_locked_at_limit_up_is_red() {
 fn the_caption_is_drawn_without_any_font() {
     let picture = chart([(10.0, 11.0)]).draw().unwrap();
     let footer = "CNY, forward-adjusted | source: tencent | as of 2026-01-01";
-    assert_says(&picture, &["600000.SH daily", footer, "C 11.00", "2.5M", "2026-01-01"]);
+    assert_says(&picture, &["600000.SH daily", footer, "Close 11.00", "2.5M", "2026-01-01"]);
     assert!(!picture.svg.contains("<text") && !picture.svg.contains("font"));
     let pixels = Pixels::of(&picture);
     assert!(pixels.count(INK, ACROSS, 20..70) > 1000);
@@ -144,7 +144,7 @@ fn averages_use_the_bars_before_the_window_and_are_left_out_without_enough() {
 fn flat_and_tiny_prices_get_an_axis_that_tells_them_apart() {
     assert_says(&chart([(5.0, 5.0); 3]).draw().unwrap(), &["4.99", "5.00", "5.01"]);
     let tiny = chart([(0.00012, 0.00015)]).draw().unwrap();
-    assert_says(&tiny, &["C 0.000150", "0.000120", "0.000125"]);
+    assert_says(&tiny, &["Close 0.000150", "0.000120", "0.000125"]);
 }
 
 #[test]
@@ -159,8 +159,10 @@ fn unknown_volume_is_said_to_be_unknown() {
 #[test]
 fn thousands_of_bars_are_merged_into_candles_that_keep_their_colour() {
     let picture = chart((1..=4000).map(|n| (f64::from(n), f64::from(n + 1)))).draw().unwrap();
-    assert_says(&picture, &["600000.SH daily, 16 days a candle", "40.0M", "C 4001.00"]);
+    assert_says(&picture, &["600000.SH daily, 16 days a candle", "40.0M", "Close 4001.00"]);
     assert!(Pixels::of(&picture).count(RED, ACROSS, LOWER_PANEL) > 10_000);
+    let averages: Vec<_> = labels(&picture).into_iter().filter(|it| it.starts_with("MA")).collect();
+    assert_eq!(averages, ["MA60 3971.50"]);
     assert!(picture.svg.len() < 150_000);
 }
 
