@@ -1,5 +1,6 @@
 //! Symbols, quotes and market rules, with no I/O.
 
+pub mod analytics;
 mod bar;
 mod currency;
 pub mod indicators;

@@ -34,6 +34,10 @@ pub struct Quote {
     pub pe_ttm: Option<Decimal>,
     pub float_cap: Option<Decimal>,
     pub total_cap: Option<Decimal>,
+    /// A mainland ETF's indicative net value per unit.
+    pub iopv: Option<Decimal>,
+    /// Over `iopv`, as the source works it out.
+    pub premium_pct: Option<Decimal>,
     /// The last US trade before or after regular hours, when it is newer than `price`.
     pub extended: Option<Trade>,
 }
@@ -105,6 +109,8 @@ impl Quote {
             pe_ttm: None,
             float_cap: None,
             total_cap: None,
+            iopv: None,
+            premium_pct: None,
             extended: None,
         }
     }

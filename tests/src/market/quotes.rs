@@ -77,12 +77,18 @@ fn tencent_row(key: &str, time: Timestamp) -> Option<String> {
             let limit =
                 |by: f64| if main { format!("{:.2}", prev_close * by) } else { "-1".into() };
             let only_main = |value| if main { value } else { "" };
+            // An ETF's net value stays at the previous close. Other funds publish none.
+            let (premium, iopv) = if name.contains("ETF") {
+                (format!("{:.2}", (price / prev_close - 1.0) * 100.0), format!("{prev_close:.4}"))
+            } else {
+                Default::default()
+            };
             row!(88, "~"; 0 => 1, 1 => name, 2 => code, 3 => price, 4 => prev_close,
                 5 => day.open, 6 => volume, 30 => time, 33 => day.high, 34 => day.low,
                 35 => format!("{price}/{volume}/{:.0}", day.amount), 36 => volume,
                 37 => format!("{:.0}", day.amount / 1e4), 39 => only_main("20.50"), 40 => status,
                 44 => only_main("12000.00"), 45 => only_main("15000.00"), 47 => limit(1.1),
-                48 => limit(0.9))
+                48 => limit(0.9), 77 => premium, 78 => iopv)
         }
     })
 }

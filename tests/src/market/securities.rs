@@ -80,6 +80,8 @@ pub(super) fn all() -> impl Iterator<Item = Security> {
         ("sz", "300750", "宁德时代", "ndsd", Stock, 230.0, 200.0),
         ("sz", "200002", "样例深B", "ylsb", Stock, 2.02, 2.0),
         ("sz", "159915", "创业板ETF", "cybetf", Fund, 2.002, 2.0),
+        ("sz", "159901", "样例纳指ETF", "ylnzetf", Fund, 1.62, 1.5),
+        ("sz", "160001", "样例LOF", "yllof", Fund, 1.01, 1.0),
         ("sz", "399001", "深证成指", "szcz", Index, 10100.0, 10000.0),
         ("bj", "920001", "样例光电", "ylgd", Stock, 13.0, 10.0),
         ("bj", "430001", "样例旧码", "yljm", Delisted, 9.0, 9.0),

@@ -106,6 +106,8 @@ fn mainland(quote: &mut Quote, row: &Row) {
     quote.amount = exact.filter(|amount| *amount >= Decimal::ZERO).or(row.amount(37, WAN));
     (quote.bid, quote.ask) = (row.positive(9), row.positive(19));
     (quote.limit_up, quote.limit_down) = (row.positive(47), row.positive(48));
+    quote.iopv = row.positive(78).filter(|_| quote.symbol.board() == Board::Fund);
+    quote.premium_pct = quote.iopv.and(row.number(77));
 }
 
 fn hong_kong(quote: &mut Quote, row: &Row) {

@@ -35,7 +35,7 @@ const EXPECTED: [(&str, &str); 11] = [
         "sh000001 price=3963.12 prev=3982.65 volume=33335737100 at=2026-08-18T11:20:30+08:00 up=-
          399001 price=14520.4
          000300 price=4699.54
-         510300 price=4.76 prev=4.801 volume=477383800
+         510300 price=4.76 prev=4.801 volume=477383800 iopv=4.7623 premium=-0.05
          00700 at=2026-08-18T11:05:23+08:00
          HSI price=25294.69 volume=- amount=113973811010
          HSTECH price=4689.09
@@ -121,6 +121,8 @@ fn facts(quote: &Quote) -> Vec<(&'static str, String)> {
         ("pe", quote.pe_ttm),
         ("float", quote.float_cap),
         ("cap", quote.total_cap),
+        ("iopv", quote.iopv),
+        ("premium", quote.premium_pct),
         ("extended", quote.extended.map(|trade| trade.price)),
     ];
     let words = [
