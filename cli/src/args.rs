@@ -115,6 +115,9 @@ pub(crate) struct Whose {
     /// Print JSON, one line for each result
     #[arg(long)]
     pub json: bool,
+    /// Write charts and other attachments into this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub save: Option<PathBuf>,
 }
 
 impl Whose {

@@ -15,7 +15,7 @@ use xclaw_core::{OwnerId, text};
 
 use crate::args::Chat;
 use crate::signals::{Signal, Signals};
-use crate::{open, output};
+use crate::{attachments, open, output};
 
 struct Terminal {
     app: App,
@@ -111,6 +111,7 @@ impl Terminal {
         } else if ending.failure().is_some() {
             bail!("{}", output::inert(&ending.reply));
         }
+        attachments::offer(app, &options.whose, &ending.attachments).await?;
         Ok(ending.status())
     }
 }

@@ -1,6 +1,7 @@
 //! The `xclaw` binary.
 
 mod args;
+mod attachments;
 mod chat;
 mod doctor;
 mod files;

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use xclaw_core::text;
 
 use crate::args::{Format, Whose};
-use crate::{open, output};
+use crate::{attachments, open, output};
 
 const AT_A_TIME: usize = 5;
 
@@ -92,6 +92,7 @@ async fn run_each(
         } else {
             eprintln!("{}", output::inert(&outcome.text));
         }
+        attachments::offer(&app, whose, &outcome.attachments).await?;
     }
     Ok(output::exit_code(ok))
 }

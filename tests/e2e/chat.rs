@@ -234,3 +234,24 @@ async fn a_skill_that_is_not_enabled_has_no_tools() {
     );
     assert_eq!(product.market.requests(), []);
 }
+
+#[tokio::test]
+async fn a_price_that_no_tool_or_user_gave_gets_a_note() {
+    let call = Answer::call("stock_quote", json!({ "symbol": "600519" }));
+    let (sound, invented) =
+        ("现价约 1234.6 元，高于你的成本 1100 元。", "刚才是 1,234.56 元，目标价 1888。");
+    let product =
+        scripted(vec![call, Answer::text(sound), Answer::text(invented), Answer::text(invented)])
+            .await;
+    let server = product.start().await;
+
+    assert_eq!(server.say("a", "我的成本是1100，茅台现在呢").await, sound);
+    assert_has(
+        server.say("a", "目标呢").await,
+        &format!("{invented}\n\n⚠️ 未经核实的数字：1888。"),
+    );
+
+    // Having said it before makes it no truer, and a stream gets the note too.
+    let stream = server.post("/api/chat/stream", json!({ "chat_id": "a", "message": "再说一遍" }));
+    assert_has(stream.send().await.unwrap().text().await.unwrap(), "未经核实的数字：1888。");
+}

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use futures::future::join_all;
 use serde_json::json;
 use tokio::time::Instant;
-use xclaw_agent::{Failure, Progress, Status, Watch};
+use xclaw_agent::{Ending, Failure, Progress, Status, Watch};
 use xclaw_core::ports::{Change, Expect, Query, Revision, Write};
 use xclaw_core::repo::{owners, sessions, usage};
 use xclaw_testkit::Gate;
@@ -213,7 +213,11 @@ async fn an_owner_enters_the_directory_with_their_first_turn() {
     let process = world.process(&[]);
 
     process.say("a", "一").await;
-    process.engine.answer(&request("b", "/help"), async { Ok("帮助".into()) }).await.unwrap();
+    process
+        .engine
+        .answer(&request("b", "/help"), async { Ok(Ending::completed("帮助")) })
+        .await
+        .unwrap();
 
     let listed = owners::list(&world.db, None, 10).await.unwrap();
     assert!(listed.len() == 2 && listed.contains(&owner("a")) && listed.contains(&owner("b")));

@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use tokio::sync::mpsc::UnboundedSender;
+use xclaw_core::repo::files::Attachment;
 use xclaw_llm::{Delta, Part, ToolCall};
 
 use crate::machine::Entry;
@@ -33,6 +34,7 @@ pub enum Event {
         #[serde(flatten)]
         outcome: ToolOutcome,
     },
+    Attachment(Attachment),
 }
 
 impl Event {
@@ -43,6 +45,7 @@ impl Event {
             Self::Reasoning { .. } => "reasoning",
             Self::ToolCall { .. } => "tool_call",
             Self::ToolResult { .. } => "tool_result",
+            Self::Attachment(_) => "attachment",
         }
     }
 }
@@ -121,6 +124,10 @@ impl Narrator {
                 if let Some(ToolCall { id, name, .. }) = state.calls.get(*call).cloned() {
                     self.send(Event::ToolResult { id, name, outcome: outcome.clone() });
                 }
+                outcome
+                    .attachments
+                    .iter()
+                    .for_each(|file| self.send(Event::Attachment(file.clone())));
             }
             Entry::Began { .. } | Entry::Compacted { .. } | Entry::Clipped | Entry::Unsigned => {}
         }

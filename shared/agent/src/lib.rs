@@ -6,6 +6,7 @@
 mod context;
 mod engine;
 mod event;
+mod figures;
 mod machine;
 mod notices;
 mod tool;

@@ -8,6 +8,8 @@ pub(crate) const NOT_RUN: &str = "本轮已结束，该调用没有执行。";
 pub(crate) const RESULT_LOST: &str = "该调用的结果没有保存下来。";
 pub(crate) const REPEATED: &str =
     "同样的调用已重复多次，这次没有执行。请使用上面已有的结果，或换一种做法。";
+pub(crate) const FILES_LOST: &str = "附件未能保存。";
+pub(crate) const FILES_SENT: &str = "[附件会随回答发给用户，不必给出链接]";
 pub(crate) const OUTPACED: &str = "数据正被同时修改，这次没有写入，请稍后重试。";
 
 // To the model, between steps.
@@ -42,6 +44,16 @@ pub(crate) const ABANDONED: &str =
     "这条消息多次处理均被中断，已放弃。请确认所需的操作是否已生效，再重新发送。";
 pub(crate) const UNREADABLE: &str =
     "这个对话保存的上下文无法读取。发送 /reset 清空上下文后即可继续。";
+
+pub(crate) fn unchecked(figures: &[&str]) -> String {
+    const MOST: usize = 8;
+    let shown: Vec<_> = figures.iter().take(MOST).map(|figure| text::abridge(figure, 24)).collect();
+    let more = if figures.len() > MOST { " 等" } else { "" };
+    format!(
+        "⚠️ 未经核实的数字：{}{more}。它们没有出现在工具结果或你的消息里，可能是模型推算或记错的，请核对后再用。",
+        shown.join("、")
+    )
+}
 
 /// At most `chars` characters of a result from `offset` on, ending with the way to the rest.
 pub(crate) fn page(result: &str, offset: usize, chars: usize, reference: &str) -> String {

@@ -90,8 +90,12 @@ impl App {
             let (engine, request) = (&app.0.engine, &inbound.request);
             if let Some(command) = app.command(&inbound) {
                 let ending = engine.answer(request, command.run(&app, request)).await?;
-                let _ =
-                    events.map(|events| events.send(Event::Text { text: ending.reply.clone() }));
+                if let Some(events) = events {
+                    let files = ending.attachments.iter().cloned().map(Event::Attachment);
+                    files
+                        .chain([Event::Text { text: ending.reply.clone() }])
+                        .for_each(|event| drop(events.send(event)));
+                }
                 return Ok(Progress::Ended(ending));
             }
             let watch = Watch::default().events(events).until(deadline);

@@ -17,6 +17,7 @@ use xclaw_agent::{Engine, Parts, Registry, ToolContext, ToolOutcome};
 use xclaw_core::db::{Db, DbError};
 use xclaw_core::http::Http;
 use xclaw_core::ports::{Ports, Queue};
+use xclaw_core::repo::files;
 use xclaw_core::{Clock, OwnerId, Settings};
 use xclaw_llm::Client;
 use xclaw_market::MarketData;
@@ -87,6 +88,11 @@ impl App {
         args: Map<String, Value>,
     ) -> Result<ToolOutcome, DbError> {
         self.0.registry.run(name, args, &ToolContext::new(owner, self.0.db.clone())).await
+    }
+
+    /// The content of one of `owner`'s attachments.
+    pub async fn file(&self, owner: &OwnerId, id: &str) -> Result<Option<Vec<u8>>, DbError> {
+        Ok(files::load(&self.0.db, owner.principal(), id).await?.map(|(content, _)| content.into()))
     }
 
     /// Gives running turns `grace` to end. The rest are saved and queued for the next start.

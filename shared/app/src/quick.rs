@@ -2,7 +2,7 @@
 
 use futures::future::try_join_all;
 use serde_json::Map;
-use xclaw_agent::{TurnError, TurnRequest};
+use xclaw_agent::{Ending, TurnError, TurnRequest};
 use xclaw_core::OwnerId;
 use xclaw_core::db::DbError;
 use xclaw_core::repo::usage;
@@ -53,9 +53,9 @@ impl Command {
         }
     }
 
-    pub(crate) async fn run(self, app: &App, request: &TurnRequest) -> Result<String, TurnError> {
+    pub(crate) async fn run(self, app: &App, request: &TurnRequest) -> Result<Ending, TurnError> {
         let owner = &request.owner;
-        Ok(match self {
+        let reply = match self {
             Self::Help => include_str!("../templates/help.md").trim_end().into(),
             Self::ExplainSetup => include_str!("../templates/no_model.md").trim_end().into(),
             Self::Stop => match app.0.engine.stop(owner, &request.conversation).await? {
@@ -69,7 +69,8 @@ impl Command {
                 let role = if caller.is_administrator() { "管理员" } else { "普通用户" };
                 format!("渠道：{}\nchat_id：{}\n身份：{role}", caller.channel(), owner.id())
             }
-        })
+        };
+        Ok(Ending::completed(reply))
     }
 }
 

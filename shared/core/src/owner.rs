@@ -64,6 +64,7 @@ pub struct OwnerId {
 impl OwnerId {
     /// The `chat_id` of a caller who gives none.
     pub const DEFAULT_CHAT_ID: &str = "web_default";
+    pub const SHORT_KEY_CHARS: usize = 16;
 
     pub fn principal(&self) -> &Principal {
         &self.principal
@@ -77,6 +78,11 @@ impl OwnerId {
     /// Stands for this owner in storage keys, queue groups and logs.
     pub fn key(&self) -> String {
         id::digest(&[&self.principal.channel, &self.principal.name, &self.id])
+    }
+
+    /// Starts the ids of this owner's turns and files, which are then found from the caller and the id.
+    pub fn short_key(&self) -> String {
+        text::split_at_char(&self.key(), Self::SHORT_KEY_CHARS).0.to_owned()
     }
 
     /// The partition of this owner's own records.

@@ -108,6 +108,23 @@ impl Context {
         all
     }
 
+    /// What users said and tools returned, and the summary that stands for the earliest of that.
+    pub(crate) fn facts(&self) -> impl Iterator<Item = &str> {
+        fn of_message(message: &Message) -> Vec<&str> {
+            match message {
+                Message::User { text } => vec![text],
+                Message::Results { results } => {
+                    results.iter().filter(|it| !it.is_error).map(|it| &*it.text).collect()
+                }
+                Message::Assistant { .. } => Vec::new(),
+            }
+        }
+        self.blocks.iter().flat_map(|block| match &block.value {
+            Block::Summary { text } => vec![text.as_str()],
+            Block::Exchange { messages, .. } => messages.iter().flat_map(of_message).collect(),
+        })
+    }
+
     /// The oldest blocks that must go for the rest to fit in `keep`. `None` when that frees no turn.
     pub(crate) fn fold(&self, keep: Size) -> Option<Fold> {
         let mut size = Size::default();

@@ -61,14 +61,14 @@ impl Engine {
     pub async fn answer(
         &self,
         request: &TurnRequest,
-        reply: impl Future<Output = Result<String, TurnError>>,
+        reply: impl Future<Output = Result<Ending, TurnError>>,
     ) -> Result<Ending, TurnError> {
         let (shelf, silent) = (Shelf::of(&self.parts.db, request), Narrator::default());
         let mut stored = shelf.record().await?;
         if let Some(ending) = self.retell(request, stored.as_ref(), &silent).await? {
             return Ok(ending);
         }
-        let ending = Ending::completed(reply.await?);
+        let ending = reply.await?;
         let state = State::Ended(ending.clone());
         let record = TurnRecord { state, ..TurnRecord::new(request, self.parts.db.clock().now()) };
         if stored.is_none() && !self.create(&record).await? {

@@ -206,7 +206,7 @@ impl Machine {
     /// `why` the turn ends early, followed by the last results that it got.
     pub(crate) fn partial_answer(&self, why: &str) -> String {
         let mut findings: Vec<_> = Vec::new();
-        for (_, outcome) in self.results().filter(|(_, outcome)| outcome.ok) {
+        for outcome in self.successes() {
             let finding = text::abridge(&outcome.text, 1500);
             findings.retain(|earlier| *earlier != finding);
             findings.push(finding);
@@ -215,6 +215,10 @@ impl Machine {
             Some(latest) => format!("{why}{}\n\n{}", notices::FINDINGS, latest.join("\n\n")),
             None => why.to_owned(),
         }
+    }
+
+    pub(crate) fn successes(&self) -> impl Iterator<Item = &ToolOutcome> {
+        self.results().map(|(_, outcome)| outcome).filter(|outcome| outcome.ok)
     }
 
     /// The calls that succeeded or may have, each with what is known of it.
@@ -303,7 +307,11 @@ impl Machine {
             Some((number, outcome)) => {
                 let chars = if self.clipped { CLIPPED_CHARS } else { TOOL_RESULT_CHARS };
                 let reference = format!("{}:{number}", self.journal);
-                (notices::page(&outcome.text, 0, chars, &reference), !outcome.ok)
+                let mut text = notices::page(&outcome.text, 0, chars, &reference);
+                if !outcome.attachments.is_empty() {
+                    text = format!("{text}\n{}", notices::FILES_SENT);
+                }
+                (text, !outcome.ok)
             }
             None => (call.veto.unwrap_or(notices::NOT_RUN).to_owned(), true),
         };

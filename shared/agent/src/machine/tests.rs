@@ -41,6 +41,7 @@ fn play(machine: &mut Machine, mut model: impl FnMut(usize) -> Reply) -> (String
                         ok,
                         text: veto.map_or(call.name, String::from),
                         data: Value::Null,
+                        attachments: Vec::new(),
                     };
                     machine.apply(Entry::Returned { call: index, outcome });
                 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use xclaw_core::OwnerId;
 use xclaw_core::db::{Changes, Db, DbError};
+use xclaw_core::repo::files::Attachment;
 use xclaw_llm::ToolDefinition;
 
 pub(crate) use registry::Invocation;
@@ -80,11 +81,31 @@ pub struct Output {
     /// For programs.
     pub data: Value,
     changes: Changes,
+    files: Vec<File>,
+}
+
+#[derive(Debug)]
+struct File {
+    name: String,
+    title: String,
+    content: Vec<u8>,
 }
 
 impl Output {
     pub fn new(text: impl Into<String>, data: Value) -> Self {
-        Self { text: text.into(), data, changes: Changes::default() }
+        Self { text: text.into(), data, changes: Changes::default(), files: Vec::new() }
+    }
+
+    /// A file that goes to the user with the reply. The extension of `name` gives its media type,
+    /// and `title` says in Chinese what it shows.
+    pub fn with_attachment(
+        mut self,
+        name: impl Into<String>,
+        title: impl Into<String>,
+        content: impl Into<Vec<u8>>,
+    ) -> Self {
+        self.files.push(File { name: name.into(), title: title.into(), content: content.into() });
+        self
     }
 
     /// Writes that land together with the record of this call, and so exactly once.
@@ -124,11 +145,13 @@ pub struct ToolOutcome {
     pub ok: bool,
     pub text: String,
     pub data: Value,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
 }
 
 impl From<ToolError> for ToolOutcome {
     fn from(error: ToolError) -> Self {
-        Self { ok: false, text: error.text, data: error.data }
+        Self { ok: false, text: error.text, data: error.data, attachments: Vec::new() }
     }
 }
 

@@ -4,14 +4,16 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures::FutureExt;
+use futures::future::try_join_all;
 use serde_json::{Map, Value};
 use xclaw_core::db::{Changes, DbError};
+use xclaw_core::repo::files;
 use xclaw_core::{OwnerId, text};
 use xclaw_llm::ToolDefinition;
 
 use super::discovery::{self, FindTools};
 use super::read_more::ReadMore;
-use super::{Effect, Entry, Risk, Skill, ToolContext, ToolError, ToolOutcome};
+use super::{Effect, Entry, Output, Risk, Skill, ToolContext, ToolError, ToolOutcome};
 use crate::notices;
 
 pub struct Registry {
@@ -162,12 +164,7 @@ impl Invocation {
         let name = &tool.definition.name;
         let running = AssertUnwindSafe(tool.runner.run_json(args, context)).catch_unwind();
         let fault = match tokio::time::timeout(tool.timeout, running).await {
-            Ok(Ok(Ok(output))) => {
-                return (
-                    ToolOutcome { ok: true, text: output.text, data: output.data },
-                    output.changes,
-                );
-            }
+            Ok(Ok(Ok(output))) => return output.keep_files(context).await,
             Ok(Ok(Err(error))) => return (error.into(), Changes::default()),
             Ok(Err(_)) => {
                 tracing::error!(tool = name, "a tool panicked");
@@ -177,5 +174,22 @@ impl Invocation {
         };
         let doubt = if tool.effect == Effect::Outside { notices::OUTCOME_UNKNOWN } else { "" };
         (ToolError::new(fault + doubt).into(), Changes::default())
+    }
+}
+
+impl Output {
+    /// The figures stand without their pictures, so a file that cannot be stored fails nothing.
+    async fn keep_files(self, context: &ToolContext) -> (ToolOutcome, Changes) {
+        let Self { mut text, data, changes, files } = self;
+        let saves = files.into_iter().map(|file| async move {
+            files::save(&context.db, &context.owner, &file.name, &file.title, file.content.into())
+                .await
+        });
+        let attachments = try_join_all(saves).await.unwrap_or_else(|error| {
+            tracing::error!(%error, "an attachment could not be stored");
+            text = format!("{text}\n{}", notices::FILES_LOST);
+            Vec::new()
+        });
+        (ToolOutcome { ok: true, text, data, attachments }, changes)
     }
 }

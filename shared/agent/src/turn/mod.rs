@@ -7,6 +7,7 @@ mod shelf;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use xclaw_core::repo::files::Attachment;
 use xclaw_core::{OwnerId, Principal, id, text};
 use xclaw_llm::ErrorKind;
 
@@ -19,17 +20,16 @@ pub(crate) use shelf::{Shelf, Step};
 pub struct TurnId(String);
 
 impl TurnId {
-    const OWNER_CHARS: usize = 16;
-    const CHARS: usize = Self::OWNER_CHARS + 32;
+    const CHARS: usize = OwnerId::SHORT_KEY_CHARS + 32;
 
     /// The same owner and cause, such as an `Idempotency-Key`, always give the same turn.
     pub fn caused_by(owner: &OwnerId, cause: &str) -> Self {
-        Self(Self::start_for(owner) + &id::digest(&["turn", &owner.key(), cause]))
+        Self(owner.short_key() + &id::digest(&["turn", &owner.key(), cause]))
     }
 
     /// For a message that cannot come twice.
     pub fn random(owner: &OwnerId) -> Self {
-        Self(format!("{}{:016x}{:016x}", Self::start_for(owner), id::unique(), id::unique()))
+        Self(format!("{}{:016x}{:016x}", owner.short_key(), id::unique(), id::unique()))
     }
 
     pub fn parse(text: &str) -> Option<Self> {
@@ -38,11 +38,7 @@ impl TurnId {
     }
 
     fn start(&self) -> &str {
-        text::split_at_char(&self.0, Self::OWNER_CHARS).0
-    }
-
-    fn start_for(owner: &OwnerId) -> String {
-        text::split_at_char(&owner.key(), Self::OWNER_CHARS).0.to_owned()
+        text::split_at_char(&self.0, OwnerId::SHORT_KEY_CHARS).0
     }
 }
 
@@ -118,6 +114,8 @@ pub enum Failure {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ending {
     pub reply: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     verdict: Verdict,
 }
 
@@ -130,16 +128,16 @@ enum Verdict {
 }
 
 impl Ending {
-    pub(crate) fn completed(reply: impl Into<String>) -> Self {
-        Self { reply: reply.into(), verdict: Verdict::Completed }
+    pub fn completed(reply: impl Into<String>) -> Self {
+        Self { reply: reply.into(), attachments: Vec::new(), verdict: Verdict::Completed }
     }
 
     pub(crate) fn cancelled(reply: impl Into<String>) -> Self {
-        Self { reply: reply.into(), verdict: Verdict::Cancelled }
+        Self { reply: reply.into(), attachments: Vec::new(), verdict: Verdict::Cancelled }
     }
 
     pub(crate) fn failed(failure: Failure, reply: impl Into<String>) -> Self {
-        Self { reply: reply.into(), verdict: Verdict::Failed(failure) }
+        Self { reply: reply.into(), attachments: Vec::new(), verdict: Verdict::Failed(failure) }
     }
 
     pub fn status(&self) -> Status {

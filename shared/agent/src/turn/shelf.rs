@@ -52,8 +52,7 @@ impl<'a> Shelf<'a> {
         owner: &OwnerId,
         conversation: &str,
     ) -> Result<Option<TurnId>, DbError> {
-        let line =
-            Query::new(partition(owner.principal(), &TurnId::start_for(owner)), line(conversation));
+        let line = Query::new(partition(owner.principal(), &owner.short_key()), line(conversation));
         Ok(db.query::<Place>(Query { limit: 1, ..line }).await?.pop().map(|place| place.value.turn))
     }
 
@@ -63,7 +62,7 @@ impl<'a> Shelf<'a> {
         owner: &OwnerId,
         conversation: &str,
     ) -> Result<Vec<Stored<TurnRecord>>, DbError> {
-        let all = Query::new(partition(owner.principal(), &TurnId::start_for(owner)), "turn#");
+        let all = Query::new(partition(owner.principal(), &owner.short_key()), "turn#");
         let mut records = db.query::<TurnRecord>(all).await?;
         records.retain(|Stored { value: TurnRecord { request, state, .. }, .. }| {
             request.owner == *owner

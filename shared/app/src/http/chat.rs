@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 use xclaw_agent::{Progress, TurnRequest};
+use xclaw_core::repo::files::Attachment;
 use xclaw_core::repo::sessions::{self, SessionId};
 use xclaw_core::{OwnerId, text};
 
@@ -26,7 +27,7 @@ pub(super) struct ChatRequest {
     chat_id: Option<String>,
     /// A session's id, or a name that opens a conversation at first use. The default is `main`.
     conversation: Option<Conversation>,
-    /// Must be empty: this version stores no files.
+    /// Must be empty: this version takes no uploads.
     attachments: Option<Vec<Value>>,
 }
 
@@ -41,6 +42,10 @@ enum Conversation {
 struct ChatReply {
     chat_id: String,
     reply: String,
+    /// `{id, name, title, media_type}` of each file, for `/api/files/{id}`. Absent when there are none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Option<Vec<Object>>)]
+    attachments: Vec<Attachment>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -82,7 +87,10 @@ pub(super) async fn chat(
     let response = match progress {
         Ok(Progress::Ended(ending)) => match ApiError::of_failed(&ending) {
             Some(failure) => failure.into_response(),
-            None => Json(ChatReply { chat_id, reply: ending.reply }).into_response(),
+            None => {
+                Json(ChatReply { chat_id, reply: ending.reply, attachments: ending.attachments })
+                    .into_response()
+            }
         },
         Ok(Progress::Suspended) => accepted(&turn),
         Err(error) => ApiError::from(error).into_response(),

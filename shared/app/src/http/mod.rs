@@ -5,6 +5,7 @@ mod caller;
 mod chat;
 mod docs;
 mod error;
+mod files;
 mod input;
 mod service;
 mod sessions;
@@ -71,7 +72,8 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
         .routes(routes!(service::health))
         .routes(routes!(chat::chat))
         .routes(routes!(stream::stream))
-        .routes(routes!(turns::show, turns::cancel));
+        .routes(routes!(turns::show, turns::cancel))
+        .routes(routes!(files::download));
     let router = match surface {
         Surface::ChatFunction => chat_routes.split_for_parts().0,
         Surface::Server | Surface::ApiFunction => docs::mount(

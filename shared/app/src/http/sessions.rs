@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use xclaw_core::db::Stored;
+use xclaw_core::repo::files::Attachment;
 use xclaw_core::repo::sessions::{self, Role, SessionId};
 use xclaw_core::text;
 
@@ -62,6 +63,10 @@ pub(super) struct Message {
     #[schema(value_type = String)]
     role: Role,
     content: String,
+    /// `{id, name, title, media_type}` of each file, for `/api/files/{id}`. Absent when there are none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Option<Vec<Object>>)]
+    attachments: Vec<Attachment>,
     sender_name: Option<String>,
     turn_id: String,
     /// `YYYY-MM-DD HH:MM:SS` in UTC.
@@ -128,6 +133,7 @@ pub(super) async fn messages(
         id: message.id,
         role: message.role,
         content: message.content,
+        attachments: message.attachments,
         sender_name: None,
         turn_id: message.turn,
         created_at: utc(message.created_at),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 use xclaw_agent::ToolOutcome;
+use xclaw_core::repo::files::Attachment;
 use xclaw_core::text;
 
 use super::Api;
@@ -26,6 +27,10 @@ pub(super) struct ToolReply {
     /// What the model would be shown.
     text: String,
     data: Value,
+    /// `{id, name, title, media_type}` of each file, for `/api/files/{id}`. Absent when there are none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Option<Vec<Object>>)]
+    attachments: Vec<Attachment>,
 }
 
 /// Run a tool
@@ -52,6 +57,6 @@ pub(super) async fn run(
         return Err(ApiError::not_found(&format!("tool: {}", text::abridge(&name, 64))));
     }
     caller.spend(&api).await?;
-    let ToolOutcome { ok, text, data } = api.app.run_tool(owner, &name, args).await?;
-    Ok(Json(ToolReply { ok, text, data }))
+    let ToolOutcome { ok, text, data, attachments } = api.app.run_tool(owner, &name, args).await?;
+    Ok(Json(ToolReply { ok, text, data, attachments }))
 }

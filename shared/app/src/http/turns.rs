@@ -8,6 +8,7 @@ use serde::Serialize;
 use tokio::time::Instant;
 use utoipa::ToSchema;
 use xclaw_agent::{Event, Status, TurnId, TurnView, Watch};
+use xclaw_core::repo::files::Attachment;
 
 use super::Api;
 use super::caller::Caller;
@@ -29,6 +30,10 @@ pub(super) struct Turn {
     events: Vec<Event>,
     /// Null until the turn ends. For a failed turn it says why.
     reply: Option<String>,
+    /// `{id, name, title, media_type}` of each file, for `/api/files/{id}`. Absent when there are none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Option<Vec<Object>>)]
+    attachments: Vec<Attachment>,
 }
 
 impl From<TurnView> for Turn {
@@ -38,6 +43,7 @@ impl From<TurnView> for Turn {
             chat_id: view.request.owner.id().to_owned(),
             status: view.status,
             events: view.events,
+            attachments: view.ending.iter().flat_map(|ending| ending.attachments.clone()).collect(),
             reply: view.ending.map(|ending| ending.reply),
         }
     }

@@ -79,6 +79,10 @@ impl Db {
         &*self.clock
     }
 
+    pub(crate) fn blobs(&self) -> &dyn Blobs {
+        &*self.blobs
+    }
+
     pub async fn get<T: Record>(&self, key: &Key) -> Result<Option<Stored<T>>, DbError> {
         match retry::read(|| self.store.get(key)).await? {
             Some(item) => self.open(item).await,

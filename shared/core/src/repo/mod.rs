@@ -1,5 +1,6 @@
 //! Typed repositories, written once over [`Db`](crate::db::Db). `docs/storage.md` lists the keys.
 
+pub mod files;
 pub mod owners;
 pub mod rate;
 pub mod sessions;

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::files::Attachment;
 use crate::db::{Changes, Db, DbError, Record, Stored};
 use crate::ports::{Expect, Key, Query};
 use crate::{OwnerId, Principal, id};
@@ -54,6 +55,8 @@ pub struct Message {
     pub id: u64,
     pub role: Role,
     pub content: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     pub turn: String,
     pub created_at: Timestamp,
 }

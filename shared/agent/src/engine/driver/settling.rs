@@ -6,21 +6,21 @@ use xclaw_llm::{ErrorKind, Message, ModelError, Part};
 
 use super::{Driver, Halt};
 use crate::context::{Block, Context};
+use crate::figures::{self, Evidence};
 use crate::notices;
 use crate::tool::Effect;
 use crate::turn::{Ending, Failure, Input, State};
 
 impl Driver<'_> {
     pub(super) async fn finish(&mut self, answer: String) -> Result<Ending, Halt> {
-        self.settle_remembered(Ending::completed(answer)).await
+        let note = self.unchecked_note(&answer);
+        self.settle_remembered(Ending::completed(paragraphs([&answer, &note]))).await
     }
 
     pub(super) async fn finish_stopped(&mut self) -> Result<Ending, Halt> {
-        let reply = paragraphs([
-            &self.narrator.unfinished_text(),
-            notices::STOPPED,
-            &self.deeds(notices::ALREADY_DONE),
-        ]);
+        let (written, deeds) = (self.narrator.unfinished_text(), self.deeds(notices::ALREADY_DONE));
+        let reply =
+            paragraphs([&written, notices::STOPPED, &deeds, &self.unchecked_note(&written)]);
         self.settle_remembered(Ending::cancelled(reply)).await
     }
 
@@ -68,7 +68,16 @@ impl Driver<'_> {
         self.settle(ending, messages).await
     }
 
-    async fn settle(&mut self, ending: Ending, remembered: Vec<Message>) -> Result<Ending, Halt> {
+    async fn settle(
+        &mut self,
+        mut ending: Ending,
+        remembered: Vec<Message>,
+    ) -> Result<Ending, Halt> {
+        for file in self.machine.successes().flat_map(|outcome| &outcome.attachments) {
+            if !ending.attachments.contains(file) {
+                ending.attachments.push(file.clone());
+            }
+        }
         let mut changes = std::mem::take(&mut self.unwritten);
         if !remembered.is_empty() {
             let block = Block::Exchange { binding: self.binding(), messages: remembered };
@@ -81,6 +90,7 @@ impl Driver<'_> {
                 id: head.last_message,
                 role: Role::Assistant,
                 content: ending.reply.clone(),
+                attachments: ending.attachments.clone(),
                 turn: request.id.to_string(),
                 created_at: self.engine.parts.db.clock().now(),
             };
@@ -94,6 +104,23 @@ impl Driver<'_> {
         tracing::info!(status = ?ending.status(), steps = self.machine.entries(), elapsed_ms, "turn ended");
         self.narrator.conclude(&ending);
         Ok(ending)
+    }
+
+    /// The warning for prices in `reply` that neither a tool nor the user gave. Empty when there are none.
+    fn unchecked_note(&self, reply: &str) -> String {
+        let unchecked = figures::unchecked(reply, || {
+            let mut evidence = Evidence::default();
+            if let Input::Message(text) = &self.record.request.input {
+                evidence.add_text(text);
+            }
+            for outcome in self.machine.successes() {
+                evidence.add_text(&outcome.text);
+                evidence.add_data(&outcome.data);
+            }
+            self.context.facts().for_each(|text| evidence.add_text(text));
+            evidence
+        });
+        if unchecked.is_empty() { String::new() } else { notices::unchecked(&unchecked) }
     }
 
     /// What this turn changed or may have changed, under `heading`. Empty when it only read.

@@ -43,7 +43,7 @@ impl<'a> Driver<'a> {
         if request.input == Input::Reset && start.head.is_none() && start.record.is_none() {
             // There is nothing to forget, and no reason to open a session.
             let ending = engine
-                .answer(request, async { Ok(notices::RESET.into()) })
+                .answer(request, async { Ok(Ending::completed(notices::RESET)) })
                 .await
                 .map_err(Halt::Failed)?;
             narrator.conclude(&ending);
@@ -153,6 +153,7 @@ impl<'a> Driver<'a> {
                         id: lease.head.last_message,
                         role: Role::User,
                         content: said.to_owned(),
+                        attachments: Vec::new(),
                         turn: request.id.to_string(),
                         created_at: record.created_at,
                     };

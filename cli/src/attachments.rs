@@ -1,0 +1,28 @@
+//! Files that come with a result.
+
+use anyhow::{Context, Result};
+use xclaw_app::App;
+use xclaw_core::repo::files::Attachment;
+
+use crate::args::Whose;
+
+/// Writes them into the folder given with `--save`, or says that they are there to be had.
+pub(crate) async fn offer(app: &App, whose: &Whose, attachments: &[Attachment]) -> Result<()> {
+    let Some(folder) = &whose.save else {
+        if !attachments.is_empty() && !whose.json {
+            let names: Vec<_> = attachments.iter().map(|file| file.name.as_str()).collect();
+            eprintln!("Attached: {}. Add --save FOLDER to keep them.", names.join(", "));
+        }
+        return Ok(());
+    };
+    for file in attachments {
+        let content = app.file(&whose.owner()?, &file.id).await?;
+        let content = content.with_context(|| format!("{} is no longer stored", file.name))?;
+        let path = folder.join(&file.name);
+        std::fs::create_dir_all(folder)
+            .and_then(|()| std::fs::write(&path, content))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        eprintln!("Saved {}", path.display());
+    }
+    Ok(())
+}

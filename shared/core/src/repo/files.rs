@@ -1,0 +1,71 @@
+//! Files that tools made for an owner, such as charts.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::db::{Db, DbError};
+use crate::ports::BlobKey;
+use crate::{OwnerId, Principal, text};
+
+const MEDIA_TYPES: [(&str, &str); 3] =
+    [("png", "image/png"), ("svg", "image/svg+xml"), ("csv", "text/csv")];
+
+/// A stored file, as replies and tool results refer to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Attachment {
+    /// Safe as a file name and in a URL's path.
+    pub id: String,
+    /// A file name to suggest when saving it.
+    pub name: String,
+    /// What it shows, in Chinese.
+    pub title: String,
+    pub media_type: String,
+}
+
+/// Stores `content`. Its id is a hash of it, so a tool that runs again stores nothing new.
+pub async fn save(
+    db: &Db,
+    owner: &OwnerId,
+    name: &str,
+    title: &str,
+    content: Bytes,
+) -> Result<Attachment, DbError> {
+    let (extension, media_type) = kind(name);
+    let id = format!(
+        "{}{}.{extension}",
+        owner.short_key(),
+        hex::encode(&Sha256::digest(&content)[..16])
+    );
+    db.blobs().put(&BlobKey::new(path(owner.principal(), &id))?, content).await?;
+    let is_safe = |c: &char| c.is_alphanumeric() || "-_.".contains(*c);
+    let name = name.chars().filter(is_safe).collect::<String>().trim_start_matches('.').to_owned();
+    Ok(Attachment { id, name, title: title.to_owned(), media_type: media_type.to_owned() })
+}
+
+/// One of the caller's own files, with its media type. Anyone else's is simply not there.
+pub async fn load(
+    db: &Db,
+    caller: &Principal,
+    id: &str,
+) -> Result<Option<(Bytes, &'static str)>, DbError> {
+    match BlobKey::new(path(caller, id)) {
+        Ok(key) if !id.contains('/') => {
+            Ok(db.blobs().get(&key).await?.map(|content| (content, kind(id).1)))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// An id starts with its owner's short key, which gives each owner a folder.
+fn path(caller: &Principal, id: &str) -> String {
+    let (owner, file) = text::split_at_char(id, OwnerId::SHORT_KEY_CHARS);
+    format!("files/{}/{owner}/{file}", caller.key())
+}
+
+fn kind(name: &str) -> (&'static str, &'static str) {
+    let extension = name.rsplit('.').next().unwrap_or_default();
+    let known = MEDIA_TYPES.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(extension));
+    known.unwrap_or(("bin", "application/octet-stream"))
+}
