@@ -106,7 +106,7 @@ fn show(value: Option<impl ToString>) -> String {
 
 fn facts(quote: &Quote) -> Vec<(&'static str, String)> {
     let offset = quote.symbol.market().time_zone().to_offset(quote.as_of);
-    let numbers: [(_, Option<Decimal>); 15] = [
+    let numbers: [(_, Option<Decimal>); 17] = [
         ("price", quote.price),
         ("prev", quote.prev_close),
         ("open", quote.open),
