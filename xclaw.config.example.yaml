@@ -67,6 +67,10 @@ web_auth_token: ""
 #stock_data_source: tencent
 # Fetches https://HOST/PATH as <relay>/HOST/PATH, for networks that the sources block. Example:
 #market_relay_url: https://relay.example.com
+# Your own daily bars, one file per symbol (600519.csv), used before the network. Example:
+#market_data_dir: ./bars
+# Days off to add to the trading calendar. Example:
+#market_closures: ["CN:2028-01-03"]
 #enabled_skills: [all]
 
 # --- Storage and logs ---

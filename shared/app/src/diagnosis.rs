@@ -12,7 +12,6 @@ use xclaw_core::repo::usage::{self, Usage};
 use xclaw_core::settings::ModelSettings;
 use xclaw_core::{OwnerId, Redactor, Settings, SystemClock};
 use xclaw_llm::{Client, ErrorKind, Message, Model, ModelError, Request};
-use xclaw_market::MarketData;
 
 use crate::App;
 
@@ -68,5 +67,5 @@ pub async fn check_model(model: &ModelSettings, redactor: &Redactor) -> Result<(
 
 /// Asks each source of quotes for one.
 pub async fn check_sources(settings: &Settings) -> Vec<(&'static str, Result<(), String>)> {
-    MarketData::new(Http::default(), &settings.market, Arc::new(SystemClock)).check_sources().await
+    xclaw_market::check_sources(Http::default(), &settings.market, Arc::new(SystemClock)).await
 }

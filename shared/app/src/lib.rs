@@ -43,8 +43,8 @@ impl App {
     /// Wires the product. Nothing is read or connected until it is needed.
     pub fn new(settings: Settings, ports: Ports, clock: Arc<dyn Clock>) -> Self {
         let http = Http::default();
-        let db = Db::new(ports.store, ports.blobs, clock.clone());
-        let registry = Arc::new(registry(&settings, http.clone(), clock));
+        let db = Db::new(ports.store, ports.blobs, clock);
+        let registry = Arc::new(registry(&settings, http.clone(), db.clone()));
         let model = Client::new(
             http,
             settings.model.clone(),
@@ -104,7 +104,7 @@ impl App {
     }
 }
 
-fn registry(settings: &Settings, http: Http, clock: Arc<dyn Clock>) -> Registry {
-    let market = Arc::new(MarketData::new(http, &settings.market, clock));
+fn registry(settings: &Settings, http: Http, db: Db) -> Registry {
+    let market = Arc::new(MarketData::new(http, &settings.market, db));
     Registry::new(xclaw_tools::builtin(market), &settings.enabled_skills)
 }

@@ -28,7 +28,7 @@ impl fmt::Display for Currency {
 }
 
 /// One unit of `base` costs `rate` units of `quote`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ExchangeRate {
     pub base: Currency,
     pub quote: Currency,

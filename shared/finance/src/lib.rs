@@ -2,6 +2,7 @@
 
 pub mod analytics;
 mod bar;
+mod calendar;
 mod currency;
 pub mod indicators;
 mod market;
@@ -9,6 +10,7 @@ mod quote;
 mod symbol;
 
 pub use bar::{Adjust, Bar, BarFault, Period};
+pub use calendar::{Calendar, Certainty, Phase, Session};
 pub use currency::{Currency, ExchangeRate};
 pub use market::{Exchange, Market};
 pub use quote::{Age, Nonsense, Quote, Status, Trade};

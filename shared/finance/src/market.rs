@@ -1,5 +1,7 @@
 //! The three markets and their exchanges.
 
+use jiff::Timestamp;
+use jiff::civil::Date;
 use jiff::tz::{self, TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,6 +21,21 @@ impl Market {
             Self::Cn | Self::Hk => TimeZone::fixed(tz::offset(8)),
             // The zone database is compiled in, so the lookup cannot fail.
             Self::Us => TimeZone::get("America/New_York").unwrap_or(TimeZone::unknown()),
+        }
+    }
+
+    /// The date at the market's exchanges.
+    pub fn date_at(self, time: Timestamp) -> Date {
+        self.time_zone().to_datetime(time).date()
+    }
+
+    /// The most days between two sessions: Spring Festival, Easter with Ching Ming, and a long
+    /// weekend.
+    pub(crate) fn longest_break(self) -> i64 {
+        match self {
+            Self::Cn => 11,
+            Self::Hk => 6,
+            Self::Us => 4,
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use jiff::Timestamp;
 use rust_decimal::{Decimal, RoundingStrategy, dec};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Currency, Market, Symbol};
+use crate::{Currency, Symbol};
 
 /// Prices and amounts are in whole units of `currency`. What the source did not give is `None`,
 /// never 0.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Quote {
     pub symbol: Symbol,
     pub name: String,
@@ -42,13 +42,13 @@ pub struct Quote {
     pub extended: Option<Trade>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trade {
     pub price: Decimal,
     pub at: Timestamp,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Traded,
@@ -66,7 +66,7 @@ pub enum Age {
     Today,
     /// A weekend or holiday could explain it.
     Earlier,
-    /// Older than the market's longest holiday.
+    /// No weekend or holiday explains it.
     Stale,
 }
 
@@ -126,19 +126,12 @@ impl Quote {
         Some(pct.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero).normalize())
     }
 
+    /// By the length of the gap alone. [`Calendar::age`](crate::Calendar::age) is stricter.
     pub fn age(&self, now: Timestamp) -> Age {
-        // The most days between two sessions: Spring Festival, Easter with Ching Ming, and a
-        // long weekend.
-        let longest_break = match self.symbol.market() {
-            Market::Cn => 11,
-            Market::Hk => 6,
-            Market::Us => 4,
-        };
-        let zone = self.symbol.market().time_zone();
-        let date = |time| zone.to_datetime(time).date();
-        match date(now).duration_since(date(self.as_of)).as_hours() / 24 {
+        let market = self.symbol.market();
+        match market.date_at(now).duration_since(market.date_at(self.as_of)).as_hours() / 24 {
             ..=0 => Age::Today,
-            days if days <= longest_break => Age::Earlier,
+            days if days <= market.longest_break() => Age::Earlier,
             _ => Age::Stale,
         }
     }

@@ -1,7 +1,8 @@
 //! Why there is no figure.
 
+use jiff::civil::Date;
 use xclaw_core::http::HttpError;
-use xclaw_finance::{Nonsense, SymbolError};
+use xclaw_finance::{BarFault, Nonsense, SymbolError};
 
 use crate::{Listing, Source};
 
@@ -21,6 +22,12 @@ pub enum MarketError {
     Ambiguous(Vec<Listing>),
     #[error("no source gave a usable answer{}", list(.0))]
     Unavailable(Vec<Failure>),
+    /// The security has bars, but none in the period asked for.
+    #[error("there are no bars in that period; those at hand run from {first} to {last}")]
+    NoBars { first: Date, last: Date },
+    /// A file in `market_data_dir`, or the folder itself.
+    #[error("cannot read {name}: {why}")]
+    File { name: String, why: String },
 }
 
 fn list(failures: &[Failure]) -> String {
@@ -47,4 +54,10 @@ pub enum SourceError {
     Format,
     #[error("sent figures that make no sense: {0}")]
     Nonsense(#[from] Nonsense),
+    #[error("sent a bar for {0} that makes no sense: {1}")]
+    BadBar(Date, BarFault),
+    #[error("sent adjusted prices that do not fit its unadjusted ones")]
+    Adjustment,
+    #[error("was not asked, because too many requests are waiting for it")]
+    Crowded,
 }

@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use reqwest::Method;
-use reqwest::header::{REFERER, USER_AGENT};
+use reqwest::header::{HeaderMap, HeaderName, REFERER, USER_AGENT};
+use reqwest::{Method, StatusCode};
 use url::Url;
 use xclaw_core::Clock;
 use xclaw_core::http::{Http, HttpError, read_body};
 
 use crate::SourceError;
+use crate::pace::Pacer;
 
 const TIMEOUT: Duration = Duration::from_secs(4);
 const REST: Duration = Duration::from_secs(60);
@@ -27,16 +28,35 @@ pub(crate) struct Host {
     pub encoding: &'static encoding_rs::Encoding,
 }
 
+pub(crate) struct Reply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+impl Reply {
+    /// The body of a success, unless it is empty or a web page.
+    pub(crate) fn text(&self) -> Result<&str, SourceError> {
+        match self.body.trim() {
+            _ if !self.status.is_success() => Err(SourceError::Status(self.status.as_u16())),
+            "" => Err(SourceError::Empty),
+            page if page.starts_with('<') => Err(SourceError::Html),
+            text => Ok(text),
+        }
+    }
+}
+
 pub(crate) struct Fetcher {
     http: Http,
     relay: Option<Url>,
     clock: Arc<dyn Clock>,
+    pacer: Pacer,
     resting_until: Mutex<HashMap<&'static str, Timestamp>>,
 }
 
 impl Fetcher {
     pub(crate) fn new(http: Http, relay: Option<Url>, clock: Arc<dyn Clock>) -> Self {
-        Self { http, relay, clock, resting_until: Mutex::default() }
+        Self { http, relay, clock, pacer: Pacer::default(), resting_until: Mutex::default() }
     }
 
     /// Whether `host` failed lately, and so should be asked last.
@@ -52,7 +72,19 @@ impl Fetcher {
         target: &str,
         read: impl FnOnce(&str) -> Result<T, SourceError>,
     ) -> Result<T, SourceError> {
-        let result = self.download(host, target).await.and_then(|body| read(&decode(host, &body)?));
+        self.get_with(host, target, &[], |reply| read(reply.text()?)).await
+    }
+
+    /// Like [`Self::get`], with more request `headers`. `read` sees the reply whatever its status.
+    pub(crate) async fn get_with<T>(
+        &self,
+        host: Host,
+        target: &str,
+        headers: &[(HeaderName, &str)],
+        read: impl FnOnce(&Reply) -> Result<T, SourceError>,
+    ) -> Result<T, SourceError> {
+        self.pacer.wait(host.name).await?;
+        let result = self.download(host, target, headers).await.and_then(|reply| read(&reply));
         match &result {
             Ok(_) => self.rests().remove(host.name),
             Err(error) => {
@@ -63,16 +95,22 @@ impl Fetcher {
         result
     }
 
-    async fn download(&self, host: Host, target: &str) -> Result<Vec<u8>, SourceError> {
+    async fn download(
+        &self,
+        host: Host,
+        target: &str,
+        headers: &[(HeaderName, &str)],
+    ) -> Result<Reply, SourceError> {
         let url = address(self.relay.as_ref(), host.name, target)
             .map_err(|error| HttpError::Connection(error.to_string()))?;
         let request = self.http.request(Method::GET, url)?.timeout(TIMEOUT);
         let request = request.header(USER_AGENT, BROWSER).header(REFERER, host.referer);
-        let response = request.send().await.map_err(HttpError::from)?;
-        if !response.status().is_success() {
-            return Err(SourceError::Status(response.status().as_u16()));
-        }
-        Ok(read_body(response).await?)
+        let request = headers.iter().fold(request, |it, (name, value)| it.header(name, *value));
+        let mut response = request.send().await.map_err(HttpError::from)?;
+        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        // Decoded before anything is split: the second byte of a GBK character can be a separator.
+        let body = host.encoding.decode(&read_body(response).await?).0.into_owned();
+        Ok(Reply { status, headers, body })
     }
 
     fn rests(&self) -> MutexGuard<'_, HashMap<&'static str, Timestamp>> {
@@ -83,16 +121,6 @@ impl Fetcher {
 fn address(relay: Option<&Url>, host: &str, target: &str) -> Result<Url, url::ParseError> {
     let base = relay.map_or("https:/", |relay| relay.as_str().trim_end_matches('/'));
     Url::parse(&format!("{base}/{host}{target}"))
-}
-
-/// Decodes before anything is split: the second byte of a GBK character can be a separator.
-fn decode(host: Host, body: &[u8]) -> Result<String, SourceError> {
-    let (reply, ..) = host.encoding.decode(body);
-    match reply.trim() {
-        "" => Err(SourceError::Empty),
-        page if page.starts_with('<') => Err(SourceError::Html),
-        reply => Ok(reply.into()),
-    }
 }
 
 /// Users' text as one value in a path or query.

@@ -1,6 +1,5 @@
 //! Quotes and exchange rates: in batches, from one source after another.
 
-use futures::future::join_all;
 use xclaw_finance::{Age, Currency, ExchangeRate, Quote, Symbol};
 
 use crate::sources::{QuoteFeed, Row, Rows};
@@ -27,23 +26,6 @@ impl MarketData {
         quote: Currency,
     ) -> Result<Sourced<ExchangeRate>, MarketError> {
         only(self.gather(&[(base, quote)], |_| true).await)
-    }
-
-    /// Asks each quote source once, resting or not, for the Shanghai Composite.
-    pub async fn check_sources(&self) -> Vec<(&'static str, Result<(), String>)> {
-        join_all(self.feeds.map(async |feed| (feed.source().id(), self.check(feed).await))).await
-    }
-
-    async fn check(&self, feed: &dyn QuoteFeed) -> Result<(), String> {
-        let index = "000001.SH".parse::<Symbol>().map_err(|error| error.to_string())?;
-        let key = index.key(feed);
-        let rows = self.rows(feed, &key).await.map_err(|error| error.to_string())?;
-        let row = rows.get(&key).ok_or_else(|| format!("has no quote for {index}"))?;
-        let quote = index.read(feed, &row).map_err(|error| error.to_string())?;
-        match quote.age(self.clock.now()) {
-            Age::Stale => Err(format!("its quote for {index} is stale, dated {}", quote.as_of)),
-            Age::Today | Age::Earlier => Ok(()),
-        }
     }
 
     /// Each source is asked only for what still lacks a `good` answer. An answer that is not good
@@ -77,7 +59,7 @@ impl MarketData {
         progress.into_iter().map(Progress::finish).collect()
     }
 
-    async fn rows(&self, feed: &dyn QuoteFeed, keys: &str) -> Result<Rows, SourceError> {
+    pub(crate) async fn rows(&self, feed: &dyn QuoteFeed, keys: &str) -> Result<Rows, SourceError> {
         self.fetcher.get(feed.host(), &feed.target(keys), |reply| feed.rows(reply)).await
     }
 }

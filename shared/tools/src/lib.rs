@@ -11,5 +11,8 @@ use xclaw_market::MarketData;
 
 /// Every built-in tool, grouped into the skills that `enabled_skills` names.
 pub fn builtin(market: Arc<MarketData>) -> Vec<Skill> {
-    vec![Skill::new("investment").with(market::StockQuote(market))]
+    let investment = Skill::new("investment")
+        .with(market::StockQuote(market.clone()))
+        .with(market::StockHistory(market.clone()));
+    vec![investment]
 }

@@ -6,9 +6,11 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
 use xclaw_agent::ToolError;
 
-const FILES: [(&str, &str); 2] = [
+const FILES: &[(&str, &str)] = &[
     ("stock_quote", include_str!("../templates/stock_quote.j2")),
     ("market_error", include_str!("../templates/market_error.j2")),
+    ("bars_header", include_str!("../templates/bars_header.j2")),
+    ("stock_history", include_str!("../templates/stock_history.j2")),
 ];
 
 static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(|| {
@@ -16,7 +18,7 @@ static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::ne
     templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
     // A misspelt name must not drop a warning in silence.
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    for (name, source) in FILES {
+    for &(name, source) in FILES {
         templates.add_template(name, source)?;
     }
     Ok(templates)

@@ -2,6 +2,8 @@
 //!
 //! It shares no code with the product's parsers, and every figure it makes up is synthetic.
 
+mod bars;
+mod days;
 mod quotes;
 mod search;
 mod securities;
@@ -16,6 +18,7 @@ use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use jiff::Timestamp;
 
+pub use days::{DIVIDEND_DAY, SPLIT_DAY};
 pub use securities::{MOUTAI_PREV_CLOSE, MOUTAI_PRICE, MOUTAI_VOLUME};
 
 use crate::{Gate, Server};
@@ -25,7 +28,52 @@ pub const SINA: &str = "hq.sinajs.cn";
 pub const TENCENT_SEARCH: &str = "smartbox.gtimg.cn";
 pub const SINA_SEARCH: &str = "suggest3.sinajs.cn";
 pub const EASTMONEY_SEARCH: &str = "searchapi.eastmoney.com";
-pub const HOSTS: [&str; 5] = [TENCENT, SINA, TENCENT_SEARCH, SINA_SEARCH, EASTMONEY_SEARCH];
+pub const TENCENT_BARS: [&str; 3] = ["web.ifzq.gtimg.cn", "ifzq.gtimg.cn", "proxy.finance.qq.com"];
+pub const SINA_BARS: &str = "money.finance.sina.com.cn";
+pub const SINA_FACTORS: &str = "finance.sina.com.cn";
+pub const EASTMONEY: &str = "push2.eastmoney.com";
+pub const EASTMONEY_BARS: &str = "push2his.eastmoney.com";
+pub const YAHOO: &str = "query2.finance.yahoo.com";
+
+/// The host, the start of the path, and what answers. The first that fits is used.
+const ROUTES: &[(&str, &str, Handler)] = &[
+    (TENCENT, "/q=", |it| gbk(quotes::tencent(it.rest, it.time))),
+    (SINA, "/list=", |it| gbk(quotes::sina(it.rest, it.time))),
+    (TENCENT_SEARCH, "/s3/?", |it| utf8(search::tencent(&it.parameter("q")?))),
+    (SINA_SEARCH, "/suggest/", |it| {
+        gbk(search::sina(&it.parameter("key")?, &it.parameter("type")?))
+    }),
+    (EASTMONEY_SEARCH, "/api/suggest/get?", |it| utf8(search::eastmoney(&it.parameter("input")?))),
+    (TENCENT_BARS[0], "/appstock/app/", bars::tencent),
+    (TENCENT_BARS[1], "/appstock/app/", bars::tencent),
+    (TENCENT_BARS[2], "/ifzqgtimg/appstock/app/", bars::tencent),
+];
+
+/// `None` is a 404.
+type Handler = fn(&Asked) -> Option<Response>;
+
+struct Asked<'a> {
+    /// What follows the route's start, still percent-encoded.
+    rest: &'a str,
+    headers: &'a HeaderMap,
+    time: Timestamp,
+}
+
+impl Asked<'_> {
+    fn parameter(&self, name: &str) -> Option<String> {
+        let query = self.rest.split_once('?').map_or(self.rest, |(_, query)| query);
+        let url = reqwest::Url::parse(&format!("x:?{query}")).ok()?;
+        url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+    }
+}
+
+fn gbk(text: String) -> Option<Response> {
+    Some(encoding_rs::GBK.encode(&text).0.into_owned().into_response())
+}
+
+fn utf8(text: impl ToString) -> Option<Response> {
+    Some(text.to_string().into_response())
+}
 
 /// A way for a host to fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +132,14 @@ impl MarketServer {
         self
     }
 
+    /// Makes every host fail, but for those in `spared`.
+    pub fn fail_all_but(&self, spared: &[&str], fault: Fault) -> &Self {
+        for (host, ..) in ROUTES.iter().filter(|(host, ..)| !spared.contains(host)) {
+            self.fail(host, fault);
+        }
+        self
+    }
+
     /// Makes `host` answer every acceptable request with `body` until it is restored.
     pub fn replay(&self, host: &str, body: impl Into<Vec<u8>>) -> &Self {
         self.script().replays.insert(host.into(), body.into());
@@ -130,13 +186,12 @@ async fn relay(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: Head
     if let Some(fault) = fault {
         return fail(fault).await;
     }
-    if let Some(refusal) = refuse(host, &headers) {
-        return refusal;
-    }
-    match replay.or_else(|| answer(host, target, time.unwrap_or_else(Timestamp::now))) {
-        Some(body) => body.into_response(),
-        None => (StatusCode::NOT_FOUND, Html("<html>Not Found</html>")).into_response(),
-    }
+    let asked =
+        Asked { rest: target, headers: &headers, time: time.unwrap_or_else(Timestamp::now) };
+    (refuse(host, asked.headers))
+        .or_else(|| replay.map(IntoResponse::into_response))
+        .or_else(|| answer(host, &asked))
+        .unwrap_or_else(|| (StatusCode::NOT_FOUND, Html("<html>Not Found</html>")).into_response())
 }
 
 async fn fail(fault: Fault) -> Response {
@@ -161,30 +216,16 @@ fn refuse(host: &str, headers: &HeaderMap) -> Option<Response> {
     let referred = starts(header::REFERER, "https://finance.sina.com.cn");
     if host == TENCENT && !browser {
         Some(quotes::NO_MATCH.into_response())
-    } else if !browser || ([SINA, SINA_SEARCH].contains(&host) && !referred) {
+    } else if !browser || (host.contains("sina") && !referred) {
         Some((StatusCode::FORBIDDEN, "Forbidden").into_response())
     } else {
         None
     }
 }
 
-fn answer(host: &str, target: &str, time: Timestamp) -> Option<Vec<u8>> {
-    let gbk = |text: String| encoding_rs::GBK.encode(&text).0.into_owned();
-    let parameter = |path: &str, name: &str| {
-        let url = reqwest::Url::parse(&format!("x:?{}", target.strip_prefix(path)?)).ok()?;
-        url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
-    };
-    Some(match host {
-        TENCENT => gbk(quotes::tencent(target.strip_prefix("/q=")?, time)),
-        SINA => gbk(quotes::sina(target.strip_prefix("/list=")?, time)),
-        TENCENT_SEARCH => search::tencent(&parameter("/s3/?", "q")?).into_bytes(),
-        SINA_SEARCH => {
-            gbk(search::sina(&parameter("/suggest/", "key")?, &parameter("/suggest/", "type")?))
-        }
-        EASTMONEY_SEARCH => {
-            search::eastmoney(&parameter("/api/suggest/get?", "input")?).into_bytes()
-        }
-        _ => return None,
+fn answer(host: &str, asked: &Asked) -> Option<Response> {
+    ROUTES.iter().filter(|(name, ..)| *name == host).find_map(|(_, start, handler)| {
+        handler(&Asked { rest: asked.rest.strip_prefix(start)?, ..*asked })
     })
 }
 

@@ -83,6 +83,10 @@ impl Db {
         &*self.blobs
     }
 
+    pub fn shared_clock(&self) -> Arc<dyn Clock> {
+        Arc::clone(&self.clock)
+    }
+
     pub async fn get<T: Record>(&self, key: &Key) -> Result<Option<Stored<T>>, DbError> {
         match retry::read(|| self.store.get(key)).await? {
             Some(item) => self.open(item).await,

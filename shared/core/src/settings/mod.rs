@@ -4,6 +4,7 @@
 
 mod dotenv;
 mod inactive;
+mod market;
 mod model;
 mod reader;
 mod sources;
@@ -19,9 +20,8 @@ use ipnet::IpNet;
 use jiff::tz::TimeZone;
 use serde_json::{Map, Value};
 use tracing::Level;
-use url::Url;
-use xclaw_finance::Market;
 
+pub use market::{MarketSettings, QuoteSource};
 pub use model::{Api, ModelSettings, Provider};
 use reader::Reader;
 pub use sources::Sources;
@@ -94,20 +94,6 @@ pub struct AwsStorage {
     pub queue_url: Option<String>,
     pub dead_letter_queue_url: Option<String>,
     pub bucket: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct MarketSettings {
-    pub default_market: Market,
-    pub first_source: QuoteSource,
-    pub relay_url: Option<Url>,
-}
-
-/// A source of quotes that can be asked first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum QuoteSource {
-    Tencent,
-    Sina,
 }
 
 impl Settings {
@@ -212,30 +198,13 @@ impl StorageSettings {
         };
         let on_aws = keys.choice("store", &[("sqlite", false), ("dynamodb", true)])?;
         let data_dir = keys.text("data_dir")?.unwrap_or_else(|| "./xclaw.data".into());
-        let data_dir = match (data_dir.strip_prefix("~/"), std::env::home_dir()) {
-            (Some(rest), Some(home)) => home.join(rest),
-            _ => data_dir.into(),
-        };
-        Ok(Self { data_dir, aws: (on_aws == Some(true)).then_some(aws) })
+        Ok(Self { data_dir: folder(&data_dir), aws: (on_aws == Some(true)).then_some(aws) })
     }
 }
 
-impl MarketSettings {
-    fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
-        let markets = [("CN", Market::Cn), ("HK", Market::Hk), ("US", Market::Us)];
-        // The Python XClaw's values name Python libraries; they mean the default order here.
-        let sources = [
-            ("tencent", QuoteSource::Tencent),
-            ("sina", QuoteSource::Sina),
-            ("akshare", QuoteSource::Tencent),
-            ("yfinance", QuoteSource::Tencent),
-        ];
-        Ok(Self {
-            default_market: keys.choice("stock_market_default", &markets)?.unwrap_or(Market::Cn),
-            first_source: keys
-                .choice("stock_data_source", &sources)?
-                .unwrap_or(QuoteSource::Tencent),
-            relay_url: keys.url("market_relay_url")?,
-        })
+fn folder(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
     }
 }

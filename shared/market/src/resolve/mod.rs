@@ -1,23 +1,18 @@
 //! From what someone typed to the quote of the security they meant.
 
 mod known;
+mod listing;
 mod matching;
 mod search;
 
-use serde::Serialize;
 use xclaw_finance::{Age, Market, Quote, Spelling, Status, Symbol, half_width};
 
 use crate::sources::Hit;
 use crate::{MarketData, MarketError, Sourced};
+pub use listing::Listing;
 use matching::{Query, ambiguous};
 
 const LONGEST_NAME: usize = 80;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Listing {
-    pub symbol: Symbol,
-    pub name: String,
-}
 
 /// What the caller knows beside the text. The text's own form outranks it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -126,7 +121,7 @@ impl MarketData {
         mut listings: Vec<Listing>,
         market: Market,
     ) -> Result<Found, MarketError> {
-        listings.sort_by_key(|it| (it.symbol.market() != market, it.symbol.exchange()));
+        listings.sort_by_key(|it| it.distance(market));
         let (first, others) = listings.split_first().ok_or(MarketError::Empty)?;
         self.quote_of(&first.symbol, others.into()).await
     }

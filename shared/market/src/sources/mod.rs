@@ -1,12 +1,15 @@
 //! The vendors' protocols: what to ask for, and how to read the reply. No I/O happens here.
 
+pub(crate) mod bars;
 mod eastmoney;
 mod row;
 mod sina;
 mod tencent;
 #[cfg(test)]
 mod tests;
+pub(crate) mod yahoo;
 
+use serde::{Deserialize, Serialize};
 use xclaw_finance::{Currency, Exchange, ExchangeRate, Quote, Symbol};
 
 pub(crate) use eastmoney::Eastmoney;
@@ -17,11 +20,15 @@ pub(crate) use tencent::Tencent;
 use crate::fetch::Host;
 use crate::{Listing, SourceError};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Source {
     Tencent,
     Sina,
     Eastmoney,
+    Yahoo,
+    /// The user's own bars.
+    File,
 }
 
 impl Source {
@@ -31,6 +38,8 @@ impl Source {
             Self::Tencent => "tencent",
             Self::Sina => "sina",
             Self::Eastmoney => "eastmoney",
+            Self::Yahoo => "yahoo",
+            Self::File => "file",
         }
     }
 
@@ -40,11 +49,13 @@ impl Source {
             Self::Tencent => "腾讯财经",
             Self::Sina => "新浪财经",
             Self::Eastmoney => "东方财富",
+            Self::Yahoo => "雅虎财经",
+            Self::File => "本地文件",
         }
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sourced<T> {
     pub source: Source,
     pub value: T,

@@ -78,7 +78,7 @@ pub(super) fn settle(quote: Quote) -> Quote {
 pub(crate) struct Row<'a>(Vec<&'a str>);
 
 impl Row<'_> {
-    pub(super) fn text(&self, at: usize) -> &str {
+    pub(crate) fn text(&self, at: usize) -> &str {
         self.0.get(at).map_or("", |field| field.trim())
     }
 

@@ -12,7 +12,7 @@ use crate::SourceError;
 use crate::fetch::Host;
 
 /// Sina answers 403 without it.
-const REFERER: &str = "https://finance.sina.com.cn";
+pub(super) const REFERER: &str = "https://finance.sina.com.cn";
 
 pub(crate) struct Sina;
 

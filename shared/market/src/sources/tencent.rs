@@ -9,7 +9,7 @@ use super::{Directory, Hit, QuoteFeed, Source, mainland_key, us_code};
 use crate::SourceError;
 use crate::fetch::Host;
 
-const REFERER: &str = "https://gu.qq.com/";
+pub(super) const REFERER: &str = "https://gu.qq.com/";
 const WAN: u64 = 10_000;
 const YI: u64 = 100_000_000;
 

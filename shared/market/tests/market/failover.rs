@@ -114,12 +114,12 @@ async fn a_stale_quote_is_used_only_when_there_is_no_fresh_one() {
 #[tokio::test]
 async fn the_check_tries_each_source_once_and_says_what_is_wrong() {
     let rig = Rig::start().await;
-    assert_eq!(rig.data.check_sources().await, [("tencent", Ok(())), ("sina", Ok(()))]);
+    assert_eq!(rig.check_sources().await, [("tencent", Ok(())), ("sina", Ok(()))]);
     assert_eq!(rig.server.requests().len(), 2);
 
     rig.server.replay(TENCENT, "v_pv_none_match=\"1\";").fail(SINA, Fault::Status(403));
     assert_eq!(
-        rig.data.check_sources().await,
+        rig.check_sources().await,
         [
             ("tencent", Err("has no quote for 000001.SH".into())),
             ("sina", Err("answered with HTTP 403".into()))

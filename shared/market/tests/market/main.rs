@@ -9,6 +9,7 @@ mod resolving;
 
 use std::sync::Arc;
 
+use xclaw_core::db::Db;
 use xclaw_core::http::Http;
 use xclaw_core::settings::{MarketSettings, QuoteSource};
 use xclaw_finance::{Market, Quote, Symbol};
@@ -22,6 +23,9 @@ struct Rig {
     server: MarketServer,
     clock: Arc<TestClock>,
     data: MarketData,
+    settings: MarketSettings,
+    db: Db,
+    _folder: tempfile::TempDir,
 }
 
 impl Rig {
@@ -30,11 +34,23 @@ impl Rig {
     }
 
     async fn with(first_source: QuoteSource, default_market: Market) -> Self {
-        let (server, clock) = (MarketServer::start().await, TestClock::at(NOW));
-        server.stamp(NOW);
-        let relay_url = Some(server.url().parse().unwrap());
-        let settings = MarketSettings { default_market, first_source, relay_url };
-        Self { data: MarketData::new(Http::default(), &settings, clock.clone()), server, clock }
+        Self::set_up(NOW, MarketSettings { default_market, first_source, ..Default::default() })
+            .await
+    }
+
+    async fn set_up(now: &str, settings: MarketSettings) -> Self {
+        let (server, clock) = (MarketServer::start().await, TestClock::at(now));
+        server.stamp(now);
+        let settings = MarketSettings { relay_url: server.url().parse().ok(), ..settings };
+        let folder = tempfile::tempdir().unwrap();
+        let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
+        let db = Db::new(ports.store, ports.blobs, clock.clone());
+        let data = MarketData::new(Http::default(), &settings, db.clone());
+        Self { server, clock, data, settings, db, _folder: folder }
+    }
+
+    async fn check_sources(&self) -> Vec<(&'static str, Result<(), String>)> {
+        xclaw_market::check_sources(Http::default(), &self.settings, self.db.shared_clock()).await
     }
 
     async fn quote(&self, text: &str) -> Result<Sourced<Quote>, MarketError> {

@@ -12,7 +12,7 @@ use xclaw_market::{Failure, MarketError, SourceError};
 use crate::template::render;
 
 /// `query` is the symbol as it was typed.
-pub(super) fn explain(query: &str, error: &MarketError) -> ToolError {
+pub(crate) fn explain(query: &str, error: &MarketError) -> ToolError {
     let failures: &[_] = match error {
         MarketError::NotFound { unanswered: failures } | MarketError::Unavailable(failures) => {
             failures
@@ -30,8 +30,16 @@ pub(super) fn explain(query: &str, error: &MarketError) -> ToolError {
         MarketError::NotFound { .. } => "unconfirmed",
         MarketError::Ambiguous(_) => "ambiguous",
         MarketError::Unavailable(_) => "unavailable",
+        MarketError::NoBars { .. } => "no_bars",
+        MarketError::File { .. } => "bad_file",
+    };
+    let details = match error {
+        MarketError::NoBars { first, last } => vec![first.to_string(), last.to_string()],
+        MarketError::File { name, why } => vec![name.clone(), why.clone()],
+        _ => Vec::new(),
     };
     let context = context! {
+        details,
         kind,
         query => abridge(query.trim(), 40).into_owned(),
         failures => failures.iter().map(describe).collect::<Vec<_>>().join("；"),
@@ -45,7 +53,7 @@ pub(super) fn explain(query: &str, error: &MarketError) -> ToolError {
         .with_data(json!({"error": kind, "candidates": candidates, "failures": failures}))
 }
 
-fn describe(failure: &Failure) -> String {
+pub(crate) fn describe(failure: &Failure) -> String {
     let why = match &failure.error {
         SourceError::Http(HttpError::Timeout) => "响应超时",
         SourceError::Http(HttpError::TooLarge) => "返回的内容过大",
@@ -55,6 +63,9 @@ fn describe(failure: &Failure) -> String {
         SourceError::Html => "返回了网页而不是数据",
         SourceError::Format => "返回的格式无法识别",
         SourceError::Nonsense(_) => "返回的数字自相矛盾",
+        SourceError::BadBar(date, _) => &format!("返回的 {date} K线数字不合理"),
+        SourceError::Adjustment => "返回的复权价与不复权价对不上",
+        SourceError::Crowded => "排队的请求过多",
     };
     format!("{}{why}", failure.source.name())
 }

@@ -1,6 +1,10 @@
 //! Tools over market data.
 
-mod error;
+pub(crate) mod dates;
+pub(crate) mod error;
+mod history;
 mod quote;
+pub(crate) mod subject;
 
+pub(crate) use history::StockHistory;
 pub(crate) use quote::StockQuote;

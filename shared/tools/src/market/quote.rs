@@ -11,10 +11,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
-use xclaw_finance::{Age, Board, Currency, Market, Status};
-use xclaw_market::{Found, Hint, MarketData};
+use xclaw_finance::{Age, Board, Market, Status};
+use xclaw_market::{Found, MarketData};
 
 use super::error::explain;
+use super::subject::{AssetType, hint, money};
 use crate::figures::{self, large, price, signed};
 use crate::template::render;
 
@@ -28,14 +29,6 @@ pub(crate) struct Args {
     asset_type: Option<AssetType>,
 }
 
-#[derive(Deserialize, JsonSchema, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum AssetType {
-    Stock,
-    Index,
-    Future,
-}
-
 pub(crate) struct StockQuote(pub Arc<MarketData>);
 
 #[async_trait]
@@ -47,10 +40,7 @@ impl Tool for StockQuote {
     const LISTED: bool = true;
 
     async fn run(&self, args: Args, _: &ToolContext) -> Result<Output, ToolError> {
-        if args.asset_type == Some(AssetType::Future) {
-            return Err(ToolError::new("不支持期货行情，只能查询股票、场内基金、可转债和指数。"));
-        }
-        let hint = Hint { market: args.market, index: args.asset_type == Some(AssetType::Index) };
+        let hint = hint(args.market, args.asset_type)?;
         let found = self.0.look_up(&args.symbol, hint).await;
         let found = found.map_err(|error| explain(&args.symbol, &error))?;
         Ok(Output::new(text(&found, args.market)?, data(&found)))
@@ -60,12 +50,7 @@ impl Tool for StockQuote {
 fn text(found: &Found, asked: Option<Market>) -> Result<String, ToolError> {
     let quote = &found.quote.value;
     let (market, board) = (quote.symbol.market(), quote.symbol.board());
-    let money = match quote.currency {
-        Currency::Cny | Currency::Cnh if market == Market::Hk => "元人民币",
-        Currency::Cny | Currency::Cnh => "元",
-        Currency::Hkd => "港元",
-        Currency::Usd => "美元",
-    };
+    let money = money(quote.currency, market);
     let shares = if board == Board::Fund { "份" } else { "股" };
     // Mainland funds and bonds tick in thousandths.
     let price = |value| match board {

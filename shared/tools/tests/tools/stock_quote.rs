@@ -1,63 +1,24 @@
-//! `stock_quote` as the model and programs see it, against the stand-in's synthetic figures.
-
-#![allow(clippy::unwrap_used)]
-
-use std::sync::Arc;
+//! `stock_quote` as the model and programs see it.
 
 use serde_json::{Value, json};
-use xclaw_agent::{Registry, ToolContext, ToolOutcome};
-use xclaw_core::Principal;
-use xclaw_core::db::Db;
-use xclaw_core::http::Http;
-use xclaw_core::settings::{MarketSettings, QuoteSource};
-use xclaw_finance::Market;
-use xclaw_market::MarketData;
-use xclaw_testkit::market::{Fault, HOSTS, MarketServer, SINA, TENCENT};
-use xclaw_testkit::{TestClock, recordings};
+use xclaw_agent::ToolOutcome;
+use xclaw_testkit::market::{Fault, SINA, TENCENT};
+use xclaw_testkit::recordings;
 
-const NOW: &str = "2026-03-02T14:30:00+08:00";
-
-struct Rig {
-    server: MarketServer,
-    registry: Registry,
-    context: ToolContext,
-    _folder: tempfile::TempDir,
-}
+use crate::{Rig, pick};
 
 impl Rig {
-    async fn start() -> Self {
-        let (server, clock) = (MarketServer::start().await, TestClock::at(NOW));
-        server.stamp(NOW);
-        let settings = MarketSettings {
-            default_market: Market::Cn,
-            first_source: QuoteSource::Tencent,
-            relay_url: Some(server.url().parse().unwrap()),
-        };
-        let market = Arc::new(MarketData::new(Http::default(), &settings, clock.clone()));
-        let registry = Registry::new(xclaw_tools::builtin(market), &["investment".into()]);
-        let folder = tempfile::tempdir().unwrap();
-        let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
-        let owner = Principal::administrator().owner("me").unwrap();
-        let context = ToolContext::new(owner, Db::new(ports.store, ports.blobs, clock));
-        Self { server, registry, context, _folder: folder }
+    async fn quote(&self, args: Value) -> ToolOutcome {
+        self.run("stock_quote", args).await
     }
 
-    async fn call(&self, args: Value) -> ToolOutcome {
-        let args = serde_json::from_value(args).unwrap();
-        self.registry.run("stock_quote", args, &self.context).await.unwrap()
+    async fn quote_of(&self, symbol: &str) -> ToolOutcome {
+        self.quote(json!({"symbol": symbol})).await
     }
 
-    async fn ask(&self, symbol: &str) -> ToolOutcome {
-        self.call(json!({"symbol": symbol})).await
+    async fn quote_line(&self, symbol: &str, line: usize) -> String {
+        self.quote_of(symbol).await.text.lines().nth(line).unwrap().into()
     }
-
-    async fn line(&self, symbol: &str, line: usize) -> String {
-        self.ask(symbol).await.text.lines().nth(line).unwrap().into()
-    }
-}
-
-fn pick(outcome: &ToolOutcome, keys: &[&str]) -> Value {
-    keys.iter().map(|key| outcome.data.get(key).unwrap().clone()).collect()
 }
 
 #[tokio::test]
@@ -92,7 +53,7 @@ async fn a_quote_is_named_dated_and_sourced() {
         "as_of": "2026-03-02T14:30:00+08:00", "source": "tencent", "status": "traded",
         "suspended": false, "stale": false, "others": [], "unchecked": false,
     });
-    let outcome = Rig::start().await.ask("贵州茅台").await;
+    let outcome = Rig::start().await.quote_of("贵州茅台").await;
     assert_eq!(outcome, ToolOutcome { ok: true, text: text.into(), data });
 }
 
@@ -100,7 +61,7 @@ async fn a_quote_is_named_dated_and_sourced() {
 async fn last_fridays_us_close_is_not_passed_off_as_todays() {
     let rig = Rig::start().await;
     rig.server.stamp("2026-02-27T16:00:00-05:00").fail(TENCENT, Fault::Html);
-    let outcome = rig.ask("aapl").await;
+    let outcome = rig.quote_of("aapl").await;
     assert_eq!(
         outcome.text,
         "苹果（AAPL.US，美股）\n\
@@ -120,7 +81,7 @@ async fn last_fridays_us_close_is_not_passed_off_as_todays() {
 async fn a_year_old_quote_is_marked_stale_with_its_date() {
     let rig = Rig::start().await;
     rig.server.stamp("2025-03-03T15:00:00+08:00");
-    let outcome = rig.ask("600519").await;
+    let outcome = rig.quote_of("600519").await;
     assert!(outcome.text.ends_with("\n注意：数据已过期，停留在 2025-03-03，不能当作当前价格。"));
     assert_eq!(outcome.data["stale"], true);
 }
@@ -136,16 +97,16 @@ async fn each_price_comes_in_its_own_unit() {
         ("510300", 3, "成交量 250.00 万份，成交额 1000.50 万元"),
         ("恒指", 3, "成交额 502.50 亿港元"),
     ] {
-        assert_eq!(rig.line(symbol, line).await, expected);
+        assert_eq!(rig.quote_line(symbol, line).await, expected);
     }
 }
 
 #[tokio::test]
 async fn a_security_without_a_trade_says_why_and_shows_no_change() {
     let rig = Rig::start().await;
-    assert_eq!(rig.line("002001", 1).await, "停牌中，停牌前价格 3.30 元");
+    assert_eq!(rig.quote_line("002001", 1).await, "停牌中，停牌前价格 3.30 元");
     assert_eq!(
-        rig.line("603004", 1).await,
+        rig.quote_line("603004", 1).await,
         "尚无成交（可能未开盘、在集合竞价或停牌），参考价 20.00 元"
     );
     rig.server.fail(TENCENT, Fault::Empty);
@@ -159,8 +120,8 @@ async fn a_security_without_a_trade_says_why_and_shows_no_change() {
             false,
         ),
     ] {
-        assert_eq!(rig.line(symbol, 1).await, line);
-        let figures = pick(&rig.ask(symbol).await, &["price", "change_pct", "suspended"]);
+        assert_eq!(rig.quote_line(symbol, 1).await, line);
+        let figures = pick(&rig.quote_of(symbol).await, &["price", "change_pct", "suspended"]);
         assert_eq!(figures, json!([null, null, suspended]));
     }
 }
@@ -169,17 +130,15 @@ async fn a_security_without_a_trade_says_why_and_shows_no_change() {
 async fn the_arguments_choose_among_meanings_and_the_rest_are_mentioned() {
     let rig = Rig::start().await;
     let outcome =
-        rig.call(json!({"symbol": "中国平安", "market": "HK", "asset_type": "stock"})).await;
+        rig.quote(json!({"symbol": "中国平安", "market": "HK", "asset_type": "stock"})).await;
     assert!(outcome.text.starts_with("中国平安（02318.HK，港股）\n"));
     assert!(outcome.text.ends_with("\n也可能指：中国平安（601318.SH）。需要时请用完整代码查询。"));
 
-    let outcome = rig.call(json!({"symbol": "000001", "asset_type": "index"})).await;
+    let outcome = rig.quote(json!({"symbol": "000001", "asset_type": "index"})).await;
     assert_eq!(outcome.data["name"], "上证指数");
 
-    for host in HOSTS.into_iter().filter(|host| *host != TENCENT) {
-        rig.server.fail(host, Fault::Empty);
-    }
-    assert!(rig.ask("byd").await.text.ends_with("请核对名称。"));
+    rig.server.fail_all_but(&[TENCENT], Fault::Empty);
+    assert!(rig.quote_of("byd").await.text.ends_with("请核对名称。"));
 }
 
 #[tokio::test]
@@ -191,7 +150,7 @@ async fn an_ambiguous_name_gives_candidates_and_no_price() {
         {"symbol": "603001.SH", "name": "样例重工"},
         {"symbol": "002002.SZ", "name": "样例纸管"},
     ]});
-    let outcome = Rig::start().await.ask("ylzg").await;
+    let outcome = Rig::start().await.quote_of("ylzg").await;
     assert_eq!(outcome, ToolOutcome { ok: false, text: text.into(), data });
 }
 
@@ -199,7 +158,7 @@ async fn an_ambiguous_name_gives_candidates_and_no_price() {
 async fn when_every_source_fails_it_says_so_and_gives_no_price() {
     let rig = Rig::start().await;
     rig.server.fail(TENCENT, Fault::Html);
-    assert!(rig.ask("BRK.B").await.text.contains("不能确定它不存在"));
+    assert!(rig.quote_of("BRK.B").await.text.contains("不能确定它不存在"));
 
     rig.server.fail(SINA, Fault::Status(502));
     let text = "暂时无法获取“茅台”的数据，所有数据源都失败了\
@@ -208,7 +167,7 @@ async fn when_every_source_fails_it_says_so_and_gives_no_price() {
         {"source": "sina", "error": "answered with HTTP 502"},
         {"source": "tencent", "error": "sent a web page instead of data"},
     ]});
-    assert_eq!(rig.ask("茅台").await, ToolOutcome { ok: false, text: text.into(), data });
+    assert_eq!(rig.quote_of("茅台").await, ToolOutcome { ok: false, text: text.into(), data });
 }
 
 #[tokio::test]
@@ -222,12 +181,12 @@ async fn bad_input_is_refused_with_its_cause() {
         (json!({"symbol": "^N225"}), "不支持指数“^N225”"),
         (json!({"symbol": "RB", "asset_type": "future"}), "不支持期货行情"),
     ] {
-        let outcome = rig.call(args).await;
+        let outcome = rig.quote(args).await;
         assert!(!outcome.ok && outcome.text.contains(cause), "{outcome:?}");
     }
     assert_eq!(rig.server.requests(), []);
     assert_eq!(
-        rig.ask("{{ 1 }}").await.text,
+        rig.quote_of("{{ 1 }}").await.text,
         "没有找到“{{ 1 }}”。请核对代码或名称，每次只查一只。"
     );
 }
@@ -239,11 +198,11 @@ async fn a_recorded_after_hours_price_is_kept_apart_from_the_close() {
     let rig = Rig::start().await;
     rig.server.fail(TENCENT, Fault::Empty).replay(SINA, recording);
     assert_eq!(
-        rig.line("AAPL", 4).await,
+        rig.quote_line("AAPL", 4).await,
         "盘前/盘后价 311.421 美元（美东时间 2026-07-07 19:59:00）"
     );
     assert_eq!(
-        pick(&rig.ask("AAPL").await, &["price", "extended"]),
+        pick(&rig.quote_of("AAPL").await, &["price", "extended"]),
         json!([310.66, {"price": 311.421, "as_of": "2026-07-07T19:59:00-04:00"}])
     );
 }
@@ -252,7 +211,7 @@ async fn a_recorded_after_hours_price_is_kept_apart_from_the_close() {
 async fn a_quote_from_another_market_than_the_one_asked_for_says_so() {
     let rig = Rig::start().await;
     for (market, noted) in [("HK", true), ("CN", false)] {
-        let text = rig.call(json!({"symbol": "茅台", "market": market})).await.text;
+        let text = rig.quote(json!({"symbol": "茅台", "market": market})).await.text;
         assert_eq!(text.contains("不在所指定的市场"), noted, "{text}");
     }
 }

@@ -1,0 +1,74 @@
+//! Where market data comes from.
+
+use std::path::PathBuf;
+
+use jiff::civil::Date;
+use url::Url;
+use xclaw_finance::Market;
+
+use super::{Reader, SettingsError, folder};
+
+const MARKETS: [(&str, Market); 3] = [("CN", Market::Cn), ("HK", Market::Hk), ("US", Market::Us)];
+
+#[derive(Clone, Debug)]
+pub struct MarketSettings {
+    pub default_market: Market,
+    pub first_source: QuoteSource,
+    pub relay_url: Option<Url>,
+    /// The user's own daily bars.
+    pub data_dir: Option<PathBuf>,
+    /// Days off that the built-in calendar lacks.
+    pub closures: Vec<(Market, Date)>,
+}
+
+/// A source of quotes that can be asked first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QuoteSource {
+    Tencent,
+    Sina,
+}
+
+impl Default for MarketSettings {
+    fn default() -> Self {
+        Self {
+            default_market: Market::Cn,
+            first_source: QuoteSource::Tencent,
+            relay_url: None,
+            data_dir: None,
+            closures: Vec::new(),
+        }
+    }
+}
+
+impl MarketSettings {
+    pub(super) fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
+        let usual = Self::default();
+        // The Python XClaw's values name Python libraries; they mean the default order here.
+        let sources = [
+            ("tencent", QuoteSource::Tencent),
+            ("sina", QuoteSource::Sina),
+            ("akshare", usual.first_source),
+            ("yfinance", usual.first_source),
+        ];
+        let closures = keys.list("market_closures")?.unwrap_or_default();
+        let closures = closures.iter().map(|text| {
+            closure(text).ok_or_else(|| format!("{text:?} is not a day such as CN:2028-01-03"))
+        });
+        let closures = closures.collect::<Result<_, _>>();
+        Ok(Self {
+            default_market: keys
+                .choice("stock_market_default", &MARKETS)?
+                .unwrap_or(usual.default_market),
+            first_source: keys.choice("stock_data_source", &sources)?.unwrap_or(usual.first_source),
+            relay_url: keys.url("market_relay_url")?,
+            data_dir: keys.text("market_data_dir")?.as_deref().map(folder),
+            closures: closures.map_err(|why| keys.bad("market_closures", why))?,
+        })
+    }
+}
+
+fn closure(text: &str) -> Option<(Market, Date)> {
+    let (name, date) = text.split_once([':', '：', ' '])?;
+    let (_, market) = MARKETS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+    Some((*market, date.trim().parse().ok()?))
+}

@@ -1,0 +1,162 @@
+//! `stock_history`.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use minijinja::context;
+use rust_decimal::{Decimal, RoundingStrategy};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
+use xclaw_finance::{Adjust, Bar, Board, Market, Period};
+use xclaw_market::{BarsRequest, History, MarketData};
+
+use super::dates;
+use super::subject::{AssetType, Subject, resolve, title};
+use crate::figures::{self, large, padded, signed};
+use crate::template::render;
+
+const USUAL_BARS: usize = 30;
+const MOST_BARS: usize = 120;
+
+/// 查询历史K线（日、周、月）
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Args {
+    symbol: String,
+    market: Option<Market>,
+    period: Option<Period>,
+    /// 默认前复权
+    adjust: Option<Adjust>,
+    /// YYYY-MM-DD
+    start_date: Option<String>,
+    end_date: Option<String>,
+    /// 取最近几根，默认30，最多120
+    #[schemars(range(min = 1))]
+    limit: Option<usize>,
+    asset_type: Option<AssetType>,
+}
+
+pub(crate) struct StockHistory(pub Arc<MarketData>);
+
+#[async_trait]
+impl Tool for StockHistory {
+    type Args = Args;
+
+    const NAME: &'static str = "stock_history";
+    const EFFECT: Effect = Effect::ReadOnly;
+    const LISTED: bool = true;
+
+    async fn run(&self, args: Args, _: &ToolContext) -> Result<Output, ToolError> {
+        // No exchange's date is ahead of the mainland's.
+        let today = self.0.today(Market::Cn);
+        let (start, end) =
+            dates::range(args.start_date.as_deref(), args.end_date.as_deref(), today)?;
+        let listing = resolve(&self.0, &args.symbol, args.market, args.asset_type).await?;
+        let limit = args.limit.unwrap_or(USUAL_BARS).min(MOST_BARS);
+        let request = BarsRequest {
+            period: args.period.unwrap_or_default(),
+            adjust: args.adjust.unwrap_or_default(),
+            start,
+            end,
+            // One more, for the first bar's change.
+            warm_up: if start.is_some() { 1 } else { limit + 1 },
+            proportional: false,
+        };
+        let subject = Subject::load(&self.0, listing, request).await?;
+        let history = &subject.history;
+        if history.warm_up == history.bars.len() {
+            return Err(nothing_since(&subject));
+        }
+        let first = history.warm_up.max(history.bars.len().saturating_sub(limit));
+        let rows: Vec<_> = (first..history.bars.len()).map(|at| Row::new(history, at)).collect();
+        let left_out = if start.is_some() { first - history.warm_up } else { 0 };
+        let context = context! {
+            header => subject.header()?,
+            other_adjust => args.adjust.is_some_and(|it| it != history.adjust) && !history.symbol.is_index(),
+            shares => if history.symbol.board() == Board::Fund { "份" } else { "股" },
+            rows => rows.iter().map(Row::text).collect::<Vec<_>>(),
+            left_out,
+            caveat => match history.adjust {
+                _ if history.proportional => "",
+                Adjust::None => "gaps",
+                Adjust::Forward | Adjust::Backward => "additive",
+            },
+        };
+        let bars: Value = rows.iter().map(Row::data).collect();
+        let data = subject.data(json!({"bars": bars, "left_out": left_out}));
+        Ok(Output::new(render("stock_history", context)?, data))
+    }
+}
+
+fn nothing_since(subject: &Subject) -> ToolError {
+    let last = subject.history.bars.last().map(|bar| bar.date.to_string()).unwrap_or_default();
+    let title = title(&subject.listing);
+    ToolError::new(format!(
+        "{title}在所查的日期内没有K线（可能休市、停牌或数据未更新），此前最后一根是 {last}。"
+    ))
+    .with_data(json!({"error": "no_bars", "candidates": [], "failures": []}))
+}
+
+struct Row<'a> {
+    bar: &'a Bar,
+    change_pct: Option<Decimal>,
+    places: u32,
+}
+
+impl<'a> Row<'a> {
+    fn new(history: &'a History, at: usize) -> Self {
+        let bar = &history.bars[at];
+        let change = |before: usize| {
+            let before = exact(history.bars[before].close)?;
+            let pct = (exact(bar.close)? - before).checked_div(before)?;
+            Some(round(pct.checked_mul(Decimal::ONE_HUNDRED)?, 2))
+        };
+        let fine = matches!(history.symbol.board(), Board::Fund | Board::Bond);
+        Self {
+            bar,
+            change_pct: at.checked_sub(1).and_then(change),
+            places: if fine { 3 } else { 2 },
+        }
+    }
+
+    /// Open, high, low and close.
+    fn prices(&self) -> [Option<Decimal>; 4] {
+        let Bar { open, high, low, close, .. } = *self.bar;
+        [open, high, low, close].map(exact)
+    }
+
+    fn text(&self) -> String {
+        let price =
+            |price| padded(round(price, if price < Decimal::ONE { 4 } else { 3 }), self.places);
+        let prices = self.prices().map(|it| it.map(price));
+        let change = self.change_pct.map(|pct| signed(pct) + "%");
+        let volume = self.bar.volume.map(|shares| large(shares.into()).replace(' ', ""));
+        let cells = prices.into_iter().chain([change, volume]);
+        let cells: Vec<_> = cells.map(|cell| cell.unwrap_or_else(|| "未知".into())).collect();
+        format!("{} {}", self.bar.date, cells.join(" "))
+    }
+
+    fn data(&self) -> Value {
+        let [open, high, low, close] = self.prices().map(figures::json);
+        json!({
+            "date": self.bar.date,
+            "open": open,
+            "high": high,
+            "low": low,
+            "close": close,
+            "change_pct": figures::json(self.change_pct),
+            "volume": self.bar.volume,
+            "amount": figures::json(self.bar.amount.and_then(exact)),
+        })
+    }
+}
+
+/// The shortest decimal that is this float.
+fn exact(value: f64) -> Option<Decimal> {
+    value.to_string().parse().ok()
+}
+
+fn round(value: Decimal, places: u32) -> Decimal {
+    value.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero).normalize()
+}

@@ -1,0 +1,134 @@
+//! What every tool about one security does first, and how its result begins.
+
+use jiff::Timestamp;
+use minijinja::context;
+use minijinja::value::Serde;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xclaw_agent::ToolError;
+use xclaw_finance::{Currency, Market, Symbol};
+use xclaw_market::{BarsRequest, Hint, History, Listing, MarketData};
+
+use super::error::explain;
+use crate::template::render;
+
+#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum AssetType {
+    Stock,
+    Index,
+    Future,
+}
+
+pub(crate) fn hint(market: Option<Market>, kind: Option<AssetType>) -> Result<Hint, ToolError> {
+    if kind == Some(AssetType::Future) {
+        return Err(ToolError::new("不支持期货行情，只能查询股票、场内基金、可转债和指数。"));
+    }
+    Ok(Hint { market, index: kind == Some(AssetType::Index) })
+}
+
+/// The security that the arguments `symbol`, `market` and `asset_type` mean.
+pub(crate) async fn resolve(
+    data: &MarketData,
+    symbol: &str,
+    market: Option<Market>,
+    kind: Option<AssetType>,
+) -> Result<Listing, ToolError> {
+    data.resolve(symbol, hint(market, kind)?).await.map_err(|error| explain(symbol, &error))
+}
+
+/// `贵州茅台（600519.SH）` or `苹果（AAPL.US，美股）`.
+pub(crate) fn title(listing: &Listing) -> String {
+    let market = match listing.symbol.market() {
+        Market::Cn => "",
+        Market::Hk => "，港股",
+        Market::Us => "，美股",
+    };
+    format!("{}（{}{market}）", listing.name, listing.symbol)
+}
+
+pub(crate) fn money(currency: Currency, market: Market) -> &'static str {
+    match currency {
+        Currency::Cny | Currency::Cnh if market == Market::Hk => "元人民币",
+        Currency::Cny | Currency::Cnh => "元",
+        Currency::Hkd => "港元",
+        Currency::Usd => "美元",
+    }
+}
+
+/// What `symbol`'s price is counted in.
+pub(crate) fn unit(symbol: &Symbol) -> &'static str {
+    if symbol.is_index() { "点" } else { money(symbol.currency(), symbol.market()) }
+}
+
+/// RFC 3339, to the second, with the exchange's offset.
+pub(crate) fn exchange_time(market: Market, time: Timestamp) -> String {
+    format!("{:.0}", time.display_with_offset(market.time_zone().to_offset(time)))
+}
+
+/// A security with its bars.
+pub(crate) struct Subject {
+    pub listing: Listing,
+    pub history: History,
+}
+
+impl Subject {
+    pub(crate) async fn load(
+        data: &MarketData,
+        mut listing: Listing,
+        request: BarsRequest,
+    ) -> Result<Self, ToolError> {
+        let history = data.history(&listing.symbol, request).await;
+        let history = history.map_err(|error| explain(&listing.symbol.to_string(), &error))?;
+        if let (None, Some(name)) = (listing.known_name(), &history.name) {
+            listing.name.clone_from(name);
+        }
+        Ok(Self { listing, history })
+    }
+
+    /// The title, then a line with the kind of bars, their unit, last date and source, then a line
+    /// for each warning.
+    pub(crate) fn header(&self) -> Result<String, ToolError> {
+        let history = &self.history;
+        let fetched_at = Market::Cn.time_zone().to_datetime(history.fetched_at);
+        let context = context! {
+            title => title(&self.listing),
+            period => Serde(history.period),
+            adjust => Serde(history.adjust),
+            proportional => history.proportional,
+            index => history.symbol.is_index(),
+            unit => unit(&history.symbol),
+            as_of => Serde(history.bars.last().map(|bar| bar.date)),
+            source => history.source.name(),
+            from_file => history.source == xclaw_market::Source::File,
+            fetched_at => fetched_at.strftime("%F %R").to_string(),
+            unfinished => history.unfinished,
+            stale => history.stale,
+            notes => Serde(&history.notes),
+        };
+        render("bars_header", context)
+    }
+
+    /// The header's facts for programs, with the keys of the object `more` added.
+    pub(crate) fn data(&self, more: Value) -> Value {
+        let history = &self.history;
+        let mut data = json!({
+            "symbol": history.symbol,
+            "name": self.listing.known_name(),
+            "currency": history.currency,
+            "source": history.source.id(),
+            "period": history.period,
+            "adjust": history.adjust,
+            "proportional": history.proportional,
+            "as_of": history.bars.last().map(|bar| bar.date),
+            "fetched_at": exchange_time(history.symbol.market(), history.fetched_at),
+            "unfinished": history.unfinished,
+            "stale": history.stale,
+        });
+        if let (Value::Object(data), Value::Object(more)) = (&mut data, more) {
+            data.extend(more);
+        }
+        data
+    }
+}
