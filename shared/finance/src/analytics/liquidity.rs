@@ -22,23 +22,25 @@ pub struct Liquidity {
 }
 
 /// `adjusted` is adjusted in proportion, and its first `warm_up` bars only supply a previous close.
-/// Missing amounts are estimated from `unadjusted`, since an adjusted price is not what was paid.
-pub fn liquidity(adjusted: &[Bar], warm_up: usize, unadjusted: &[Bar]) -> Liquidity {
+/// `raw_closes`, one for each bar, bring an estimated amount back to the prices that were paid.
+pub fn liquidity(adjusted: &[Bar], warm_up: usize, raw_closes: Option<&[f64]>) -> Liquidity {
     let bars = adjusted.get(warm_up..).unwrap_or_default();
-    let estimate = |bar: &Bar| {
-        let paid = unadjusted[unadjusted.binary_search_by_key(&bar.date, |bar| bar.date).ok()?];
-        Some(paid.volume? as f64 * (paid.high + paid.low + paid.close) / 3.0)
+    let amount = |at: usize| {
+        let bar = &adjusted[at];
+        let paid = raw_closes.and_then(|closes| closes.get(at)).map_or(1.0, |raw| raw / bar.close);
+        let typical = (bar.high + bar.low + bar.close) / 3.0 * paid;
+        bar.amount.or(bar.volume.map(|shares| shares as f64 * typical))
     };
-    let amount = |bar: &Bar| bar.amount.or_else(|| estimate(bar));
-    let mut amounts: Vec<_> = bars.iter().filter_map(amount).collect();
+    let mut amounts: Vec<_> = (warm_up..adjusted.len()).filter_map(amount).collect();
     amounts.sort_by(f64::total_cmp);
     let middle = amounts.get(amounts.len().saturating_sub(1) / 2..=amounts.len() / 2);
     let volumes: Vec<_> = bars.iter().filter_map(|bar| bar.volume).collect();
-    let pairs = || adjusted.windows(2).skip(warm_up.saturating_sub(1));
-    let impact = |pair: &[Bar]| {
-        let amount = amount(&pair[1]).filter(|amount| *amount > 0.0)?;
-        Some((pair[1].close / pair[0].close - 1.0).abs() * 100.0 / (amount / 1e8))
+    let with_previous = warm_up.max(1)..adjusted.len();
+    let impact = |at: usize| {
+        let amount = amount(at).filter(|amount| *amount > 0.0)?;
+        Some((adjusted[at].close / adjusted[at - 1].close - 1.0).abs() * 100.0 / (amount / 1e8))
     };
+    let range = |at: usize| (adjusted[at].high - adjusted[at].low) / adjusted[at - 1].close * 100.0;
     let idle = volumes.iter().filter(|volume| **volume == 0).count();
     Liquidity {
         days: bars.len(),
@@ -46,8 +48,8 @@ pub fn liquidity(adjusted: &[Bar], warm_up: usize, unadjusted: &[Bar]) -> Liquid
         mean_amount: mean(amounts.iter().copied()),
         median_amount: mean(middle.into_iter().flatten().copied()),
         estimated_days: amounts.len() - bars.iter().filter(|bar| bar.amount.is_some()).count(),
-        amihud: mean(pairs().filter_map(impact)),
-        mean_range_pct: mean(pairs().map(|two| (two[1].high - two[1].low) / two[0].close * 100.0)),
+        amihud: mean(with_previous.clone().filter_map(impact)),
+        mean_range_pct: mean(with_previous.map(range)),
         zero_volume_days: (!volumes.is_empty()).then_some(idle),
         unknown_volume_days: bars.len() - volumes.len(),
     }

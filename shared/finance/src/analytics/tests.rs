@@ -123,7 +123,7 @@ fn liquidity_counts_idle_days_but_takes_no_price_impact_from_them() {
     for (bar, (volume, amount)) in bars.iter_mut().zip([(7, 7.0), (20, 2e8), (0, 0.0), (10, 5e7)]) {
         (bar.volume, bar.amount) = (Some(volume), Some(amount));
     }
-    let found = liquidity(&bars, 1, &[]);
+    let found = liquidity(&bars, 1, None);
     assert_eq!((found.days, found.zero_volume_days, found.estimated_days), (3, Some(1), 0));
     assert_eq!((found.mean_volume, found.median_amount), (Some(10.0), Some(5e7)));
     assert_eq!(found.mean_amount, Some(2.5e8 / 3.0));
@@ -135,12 +135,10 @@ fn liquidity_counts_idle_days_but_takes_no_price_impact_from_them() {
 
 #[test]
 fn a_missing_amount_is_estimated_from_the_prices_that_were_paid() {
-    let traded = |bars: Vec<Bar>| -> Vec<_> {
-        bars.into_iter().map(|bar| Bar { volume: Some(100), ..bar }).collect()
-    };
+    let mut bars = closes(&[100.0, 100.0]);
+    bars.iter_mut().for_each(|bar| bar.volume = Some(100));
     // One share became three.
-    let (adjusted, paid) = (traded(closes(&[100.0, 100.0])), traded(closes(&[300.0, 100.0])));
-    let found = liquidity(&adjusted, 0, &paid);
+    let found = liquidity(&bars, 0, Some(&[300.0, 100.0]));
     assert_eq!((found.mean_amount, found.median_amount), (Some(20_000.0), Some(20_000.0)));
     assert_eq!((found.estimated_days, found.amihud), (2, Some(0.0)));
 }
@@ -148,7 +146,7 @@ fn a_missing_amount_is_estimated_from_the_prices_that_were_paid() {
 #[test]
 fn unknown_volume_is_not_zero_volume() {
     let bars = closes(&ONE);
-    let found = liquidity(&bars, 0, &bars);
+    let found = liquidity(&bars, 0, None);
     assert_eq!(
         [found.mean_volume, found.mean_amount, found.median_amount, found.amihud],
         [None; 4]
@@ -221,7 +219,7 @@ proptest! {
     fn twice_the_trading_halves_the_price_impact(bars in any_bars(), shares in 1..1_000_000u64) {
         let amihud = |volume| {
             let bars: Vec<_> = bars.iter().map(|bar| Bar { volume: Some(volume), ..*bar }).collect();
-            liquidity(&bars, 1, &bars).amihud.unwrap()
+            liquidity(&bars, 1, None).amihud.unwrap()
         };
         prop_assert_eq!(amihud(shares), 2.0 * amihud(2 * shares));
     }
