@@ -13,6 +13,9 @@ use xclaw_market::MarketData;
 pub fn builtin(market: Arc<MarketData>) -> Vec<Skill> {
     let investment = Skill::new("investment")
         .with(market::StockQuote(market.clone()))
+        .with(market::StockCorrelation(market.clone()))
+        .with(market::StockGapAnalysis(market.clone()))
+        .with(market::StockLiquidity(market.clone()))
         .with(market::StockHistory(market.clone()));
     vec![investment]
 }

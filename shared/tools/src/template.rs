@@ -8,6 +8,9 @@ use xclaw_agent::ToolError;
 
 const FILES: &[(&str, &str)] = &[
     ("stock_quote", include_str!("../templates/stock_quote.j2")),
+    ("stock_correlation", include_str!("../templates/stock_correlation.j2")),
+    ("stock_gap_analysis", include_str!("../templates/stock_gap_analysis.j2")),
+    ("stock_liquidity", include_str!("../templates/stock_liquidity.j2")),
     ("market_error", include_str!("../templates/market_error.j2")),
     ("bars_header", include_str!("../templates/bars_header.j2")),
     ("stock_history", include_str!("../templates/stock_history.j2")),

@@ -13,6 +13,7 @@ use xclaw_finance::{Adjust, Bar, Board, Market, Period};
 use xclaw_market::{BarsRequest, History, MarketData};
 
 use super::dates;
+use super::picture::with_candlesticks;
 use super::subject::{AssetType, Subject, resolve, title};
 use crate::figures::{self, large, padded, signed};
 use crate::template::render;
@@ -35,6 +36,8 @@ pub(crate) struct Args {
     #[schemars(range(min = 1))]
     limit: Option<usize>,
     asset_type: Option<AssetType>,
+    /// 默认附K线图
+    chart: Option<bool>,
 }
 
 pub(crate) struct StockHistory(pub Arc<MarketData>);
@@ -85,7 +88,11 @@ impl Tool for StockHistory {
         };
         let bars: Value = rows.iter().map(Row::data).collect();
         let data = subject.data(json!({"bars": bars, "left_out": left_out}));
-        Ok(Output::new(render("stock_history", context)?, data))
+        let output = Output::new(render("stock_history", context)?, data);
+        if args.chart == Some(false) {
+            return Ok(output);
+        }
+        Ok(with_candlesticks(output, &self.0, &subject, request, rows.len()).await)
     }
 }
 

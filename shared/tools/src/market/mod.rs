@@ -1,10 +1,13 @@
 //! Tools over market data.
 
+mod analytics;
 pub(crate) mod dates;
 pub(crate) mod error;
 mod history;
+pub(crate) mod picture;
 mod quote;
 pub(crate) mod subject;
 
+pub(crate) use analytics::{StockCorrelation, StockGapAnalysis, StockLiquidity};
 pub(crate) use history::StockHistory;
 pub(crate) use quote::StockQuote;

@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod analytics;
+mod charts;
 mod stock_quote;
 
 use std::sync::Arc;

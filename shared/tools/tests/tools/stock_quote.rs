@@ -54,7 +54,7 @@ async fn a_quote_is_named_dated_and_sourced() {
         "suspended": false, "stale": false, "others": [], "unchecked": false,
     });
     let outcome = Rig::start().await.quote_of("贵州茅台").await;
-    assert_eq!(outcome, ToolOutcome { ok: true, text: text.into(), data });
+    assert_eq!(outcome, ToolOutcome { ok: true, text: text.into(), data, attachments: vec![] });
 }
 
 #[tokio::test]
@@ -151,7 +151,7 @@ async fn an_ambiguous_name_gives_candidates_and_no_price() {
         {"symbol": "002002.SZ", "name": "样例纸管"},
     ]});
     let outcome = Rig::start().await.quote_of("ylzg").await;
-    assert_eq!(outcome, ToolOutcome { ok: false, text: text.into(), data });
+    assert_eq!(outcome, ToolOutcome { ok: false, text: text.into(), data, attachments: vec![] });
 }
 
 #[tokio::test]
@@ -167,7 +167,10 @@ async fn when_every_source_fails_it_says_so_and_gives_no_price() {
         {"source": "sina", "error": "answered with HTTP 502"},
         {"source": "tencent", "error": "sent a web page instead of data"},
     ]});
-    assert_eq!(rig.quote_of("茅台").await, ToolOutcome { ok: false, text: text.into(), data });
+    assert_eq!(
+        rig.quote_of("茅台").await,
+        ToolOutcome { ok: false, text: text.into(), data, attachments: vec![] }
+    );
 }
 
 #[tokio::test]
