@@ -1,12 +1,14 @@
 //! Symbols, quotes and market rules, with no I/O.
 
 pub mod analytics;
+pub mod backtest;
 mod bar;
 mod calendar;
 mod currency;
 pub mod indicators;
 mod market;
 mod quote;
+pub mod rules;
 mod symbol;
 
 pub use bar::{Adjust, Bar, BarFault, Period};
