@@ -7,6 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use reqwest::header::{HeaderMap, HeaderName, REFERER, USER_AGENT};
 use reqwest::{Method, StatusCode};
+use serde_json::Value;
 use url::Url;
 use xclaw_core::Clock;
 use xclaw_core::http::{Http, HttpError, read_body};
@@ -83,8 +84,31 @@ impl Fetcher {
         headers: &[(HeaderName, &str)],
         read: impl FnOnce(&Reply) -> Result<T, SourceError>,
     ) -> Result<T, SourceError> {
+        self.exchange(host, target, headers, None, read).await
+    }
+
+    /// Like [`Self::get`], for a host that takes its query as JSON.
+    pub(crate) async fn post<T>(
+        &self,
+        host: Host,
+        target: &str,
+        json: &Value,
+        read: impl FnOnce(&str) -> Result<T, SourceError>,
+    ) -> Result<T, SourceError> {
+        self.exchange(host, target, &[], Some(json), |reply| read(reply.text()?)).await
+    }
+
+    async fn exchange<T>(
+        &self,
+        host: Host,
+        target: &str,
+        headers: &[(HeaderName, &str)],
+        json: Option<&Value>,
+        read: impl FnOnce(&Reply) -> Result<T, SourceError>,
+    ) -> Result<T, SourceError> {
         self.pacer.wait(host.name).await?;
-        let result = self.download(host, target, headers).await.and_then(|reply| read(&reply));
+        let result =
+            self.download(host, target, headers, json).await.and_then(|reply| read(&reply));
         match &result {
             Ok(_) => self.rests().remove(host.name),
             Err(error) => {
@@ -100,10 +124,15 @@ impl Fetcher {
         host: Host,
         target: &str,
         headers: &[(HeaderName, &str)],
+        json: Option<&Value>,
     ) -> Result<Reply, SourceError> {
         let url = address(self.relay.as_ref(), host.name, target)
             .map_err(|error| HttpError::Connection(error.to_string()))?;
-        let request = self.http.request(Method::GET, url)?.timeout(TIMEOUT);
+        let request = match json {
+            Some(json) => self.http.request(Method::POST, url)?.json(json),
+            None => self.http.request(Method::GET, url)?,
+        };
+        let request = request.timeout(TIMEOUT);
         let request = request.header(USER_AGENT, BROWSER).header(REFERER, host.referer);
         let request = headers.iter().fold(request, |it, (name, value)| it.header(name, *value));
         let mut response = request.send().await.map_err(HttpError::from)?;

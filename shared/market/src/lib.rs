@@ -7,6 +7,7 @@ mod fetch;
 mod history;
 mod pace;
 mod quotes;
+pub mod research;
 mod resolve;
 mod sources;
 
@@ -36,6 +37,7 @@ pub struct MarketData {
     fetcher: Fetcher,
     cache: Cache,
     calendar: Calendar,
+    yahoo: research::YahooSession,
     feeds: [&'static dyn QuoteFeed; 2],
     default_market: Market,
     data_dir: Option<PathBuf>,
@@ -48,6 +50,7 @@ impl MarketData {
         Self {
             fetcher: Fetcher::new(http, settings.relay_url.clone(), db.shared_clock()),
             calendar: Calendar::new(settings.closures.clone()),
+            yahoo: research::YahooSession::default(),
             feeds: match settings.first_source {
                 QuoteSource::Tencent => [&Tencent, &Sina],
                 QuoteSource::Sina => [&Sina, &Tencent],

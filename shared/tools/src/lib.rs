@@ -16,6 +16,12 @@ pub fn builtin(market: Arc<MarketData>) -> Vec<Skill> {
         .with(market::StockCorrelation(market.clone()))
         .with(market::StockGapAnalysis(market.clone()))
         .with(market::StockLiquidity(market.clone()))
-        .with(market::StockHistory(market.clone()));
+        .with(market::StockHistory(market.clone()))
+        .with(market::research::StockFundamentals(market.clone()))
+        .with(market::research::StockNews(market.clone()))
+        .with(market::research::MarketOverview(market.clone()))
+        .with(market::research::AnalystReports(market.clone()))
+        .with(market::research::MacroData(market.clone()))
+        .with(market::research::LimitUpPool(market.clone()));
     vec![investment]
 }

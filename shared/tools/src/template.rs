@@ -14,6 +14,13 @@ const FILES: &[(&str, &str)] = &[
     ("market_error", include_str!("../templates/market_error.j2")),
     ("bars_header", include_str!("../templates/bars_header.j2")),
     ("stock_history", include_str!("../templates/stock_history.j2")),
+    ("research_gaps", include_str!("../templates/research_gaps.j2")),
+    ("stock_fundamentals", include_str!("../templates/stock_fundamentals.j2")),
+    ("stock_news", include_str!("../templates/stock_news.j2")),
+    ("search_analyst_reports", include_str!("../templates/search_analyst_reports.j2")),
+    ("market_overview", include_str!("../templates/market_overview.j2")),
+    ("get_macro_data", include_str!("../templates/get_macro_data.j2")),
+    ("stock_zt_pool", include_str!("../templates/stock_zt_pool.j2")),
 ];
 
 static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(|| {
@@ -21,6 +28,7 @@ static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::ne
     templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
     // A misspelt name must not drop a warning in silence.
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    crate::market::research::add_filters(&mut templates);
     for &(name, source) in FILES {
         templates.add_template(name, source)?;
     }

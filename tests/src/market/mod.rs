@@ -5,6 +5,7 @@
 mod bars;
 mod days;
 mod quotes;
+pub mod research;
 mod search;
 mod securities;
 
@@ -12,7 +13,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::Router;
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
@@ -21,6 +22,7 @@ use jiff::Timestamp;
 pub use days::{DIVIDEND_DAY, SPLIT_DAY};
 pub use securities::{MOUTAI_PREV_CLOSE, MOUTAI_PRICE, MOUTAI_VOLUME};
 
+use self::research::{boards, filings, stories, yahoo};
 use crate::{Gate, Server};
 
 pub const TENCENT: &str = "qt.gtimg.cn";
@@ -37,6 +39,26 @@ pub const YAHOO: &str = "query2.finance.yahoo.com";
 
 /// The host, the start of the path, and what answers. The first that fits is used.
 const ROUTES: &[(&str, &str, Handler)] = &[
+    (research::DATACENTER, "/api/data/v1/get?", filings::datacenter),
+    (research::SINA_STATEMENTS, "/cn/api/openapi.php/CompanyFinanceService.", filings::sina),
+    (research::ARTICLES, "/search/jsonp?", stories::articles),
+    (research::FLASHES, "/comm/web/getFastNewsList?", stories::flashes),
+    (research::NOTICES, "/api/security/ann?", stories::notices),
+    (research::SZSE, "/api/disc/announcement/annList", stories::szse),
+    (research::REPORTS, "/report/list?", stories::reports),
+    (research::TOPICS, "/getTopicZDFenBu?", boards::breadth),
+    (research::TOPICS, "/getTopicZTPool?", boards::eastmoney_pool),
+    (research::TONGHUASHUN, "/dataapi/limit_up/limit_up_pool?", boards::tonghuashun_pool),
+    (EASTMONEY, "/api/qt/ulist.np/get?", boards::counts),
+    (EASTMONEY, "/api/qt/clist/get?", boards::list),
+    (research::EASTMONEY_DELAYED, "/api/qt/clist/get?", boards::list),
+    (research::SINA_SECTORS, "/q/view/newSinaHy.php", boards::sina_sectors),
+    (research::YAHOO_COOKIE, "/", yahoo::cookie),
+    (research::YAHOO_CRUMB, "/v1/test/getcrumb", yahoo::crumb),
+    (YAHOO, "/v10/finance/quoteSummary/", yahoo::summary),
+    (YAHOO, "/ws/fundamentals-timeseries/v1/finance/timeseries/", yahoo::timeseries),
+    (YAHOO, "/v1/finance/search?", yahoo::news),
+    (TENCENT_BARS[2], "/ifzqgtimg/appstock/app/mktHs/rank?", boards::tencent_sectors),
     (TENCENT, "/q=", |it| gbk(quotes::tencent(it.rest, it.time))),
     (SINA, "/list=", |it| gbk(quotes::sina(it.rest, it.time))),
     (TENCENT_SEARCH, "/s3/?", |it| utf8(search::tencent(&it.parameter("q")?))),
@@ -56,6 +78,7 @@ struct Asked<'a> {
     /// What follows the route's start, still percent-encoded.
     rest: &'a str,
     headers: &'a HeaderMap,
+    body: &'a [u8],
     time: Timestamp,
 }
 
@@ -171,7 +194,12 @@ impl MarketServer {
     }
 }
 
-async fn relay(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: HeaderMap) -> Response {
+async fn relay(
+    State(script): State<Arc<Mutex<Script>>>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
     let whole = uri.path_and_query().unwrap().as_str().trim_start_matches('/');
     let (host, target) = whole.split_at(whole.find('/').unwrap_or(whole.len()));
     let (gate, fault, replay, time) = {
@@ -186,8 +214,12 @@ async fn relay(State(script): State<Arc<Mutex<Script>>>, uri: Uri, headers: Head
     if let Some(fault) = fault {
         return fail(fault).await;
     }
-    let asked =
-        Asked { rest: target, headers: &headers, time: time.unwrap_or_else(Timestamp::now) };
+    let asked = Asked {
+        rest: target,
+        headers: &headers,
+        body: &body,
+        time: time.unwrap_or_else(Timestamp::now),
+    };
     (refuse(host, asked.headers))
         .or_else(|| replay.map(IntoResponse::into_response))
         .or_else(|| answer(host, &asked))

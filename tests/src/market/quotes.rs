@@ -87,6 +87,7 @@ fn tencent_row(key: &str, time: Timestamp) -> Option<String> {
                 5 => day.open, 6 => volume, 30 => time, 33 => day.high, 34 => day.low,
                 35 => format!("{price}/{volume}/{:.0}", day.amount), 36 => volume,
                 37 => format!("{:.0}", day.amount / 1e4), 39 => only_main("20.50"), 40 => status,
+                46 => only_main("6.25"), 64 => only_main("0.00"),
                 44 => only_main("12000.00"), 45 => only_main("15000.00"), 47 => limit(1.1),
                 48 => limit(0.9), 77 => premium, 78 => iopv)
         }

@@ -83,6 +83,7 @@ pub(super) fn all() -> impl Iterator<Item = Security> {
         ("sz", "159901", "样例纳指ETF", "ylnzetf", Fund, 1.62, 1.5),
         ("sz", "160001", "样例LOF", "yllof", Fund, 1.01, 1.0),
         ("sz", "399001", "深证成指", "szcz", Index, 10100.0, 10000.0),
+        ("sz", "399106", "深证综指", "szzz", Index, 2020.0, 2000.0),
         ("bj", "920001", "样例光电", "ylgd", Stock, 13.0, 10.0),
         ("bj", "430001", "样例旧码", "yljm", Delisted, 9.0, 9.0),
         ("bj", "899050", "北证50", "bz50", Index, 1010.0, 1000.0),

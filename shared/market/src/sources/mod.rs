@@ -27,6 +27,8 @@ pub enum Source {
     Sina,
     Eastmoney,
     Yahoo,
+    Szse,
+    Tonghuashun,
     /// The user's own bars.
     File,
 }
@@ -39,6 +41,8 @@ impl Source {
             Self::Sina => "sina",
             Self::Eastmoney => "eastmoney",
             Self::Yahoo => "yahoo",
+            Self::Szse => "szse",
+            Self::Tonghuashun => "tonghuashun",
             Self::File => "file",
         }
     }
@@ -50,6 +54,8 @@ impl Source {
             Self::Sina => "新浪财经",
             Self::Eastmoney => "东方财富",
             Self::Yahoo => "雅虎财经",
+            Self::Szse => "深交所",
+            Self::Tonghuashun => "同花顺",
             Self::File => "本地文件",
         }
     }

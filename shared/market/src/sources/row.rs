@@ -82,7 +82,7 @@ impl Row<'_> {
         self.0.get(at).map_or("", |field| field.trim())
     }
 
-    pub(super) fn number(&self, at: usize) -> Option<Decimal> {
+    pub(crate) fn number(&self, at: usize) -> Option<Decimal> {
         number(self.text(at))
     }
 

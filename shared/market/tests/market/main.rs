@@ -5,6 +5,7 @@
 mod failover;
 mod quotes;
 mod recordings;
+mod research_damage;
 mod resolving;
 
 use std::sync::Arc;

@@ -6,6 +6,7 @@ pub(crate) mod error;
 mod history;
 pub(crate) mod picture;
 mod quote;
+pub(crate) mod research;
 pub(crate) mod subject;
 
 pub(crate) use analytics::{StockCorrelation, StockGapAnalysis, StockLiquidity};

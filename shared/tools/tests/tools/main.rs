@@ -4,6 +4,7 @@
 
 mod analytics;
 mod charts;
+mod research;
 mod stock_quote;
 
 use std::sync::Arc;
