@@ -71,6 +71,13 @@ web_auth_token: ""
 #market_data_dir: ./bars
 # Days off to add to the trading calendar. Example:
 #market_closures: ["CN:2028-01-03"]
+# Your broker's commission, for backtests: a fraction of the amount (0.00025 is 万 2.5), and the least for one order.
+#commission_rate_cn: 0.00025
+#commission_min_cn: 5
+#commission_rate_hk: 0.0003
+#commission_min_hk: 3
+#commission_rate_us: 0.0001
+#commission_min_us: 1
 #enabled_skills: [all]
 
 # --- Storage and logs ---

@@ -52,6 +52,8 @@ pub(crate) enum Command {
         #[command(flatten)]
         whose: Whose,
     },
+    /// Backtest a strategy on a security's daily bars, or on a file of them
+    Backtest(Box<crate::backtest::Options>),
 }
 
 #[derive(Subcommand)]

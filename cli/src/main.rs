@@ -2,6 +2,7 @@
 
 mod args;
 mod attachments;
+mod backtest;
 mod chat;
 mod doctor;
 mod files;
@@ -53,6 +54,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Tool(ToolCommand::Run { name, arguments, whose }) => {
             tool::run(config, &name, arguments.as_deref(), &whose).await
         }
+        Command::Backtest(options) => backtest::run(config, *options).await,
         Command::Quote { symbols, market, whose } => {
             tool::quote(config, symbols, market, &whose).await
         }

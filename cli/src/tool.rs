@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Map, Value, json};
+use xclaw_agent::ToolOutcome;
+use xclaw_app::App;
 use xclaw_core::text;
 
 use crate::args::{Format, Whose};
@@ -84,15 +86,20 @@ async fn run_each(
     let (mut ok, mut gap) = (true, "");
     while let Some(outcome) = outcomes.try_next().await? {
         ok &= outcome.ok;
-        if whose.json {
-            output::json(&json!(outcome))?;
-        } else if outcome.ok {
-            output::line(&format!("{gap}{}", outcome.text))?;
-            gap = "\n";
-        } else {
-            eprintln!("{}", output::inert(&outcome.text));
-        }
-        attachments::offer(&app, whose, &outcome.attachments).await?;
+        show(&app, whose, &outcome, gap).await?;
+        gap = if outcome.ok { "\n" } else { gap };
     }
     Ok(output::exit_code(ok))
+}
+
+/// Prints a tool's result, with `gap` before its text.
+pub(crate) async fn show(app: &App, whose: &Whose, outcome: &ToolOutcome, gap: &str) -> Result<()> {
+    if whose.json {
+        output::json(&json!(outcome))?;
+    } else if outcome.ok {
+        output::line(&format!("{gap}{}", outcome.text))?;
+    } else {
+        eprintln!("{}", output::inert(&outcome.text));
+    }
+    attachments::offer(app, whose, &outcome.attachments).await
 }

@@ -24,6 +24,7 @@ use xclaw_market::MarketData;
 
 pub use chat::{BadMessage, Inbound};
 pub use worker::Handled;
+pub use xclaw_tools::BarsFile;
 
 /// Clones share everything.
 #[derive(Clone)]
@@ -90,6 +91,20 @@ impl App {
         self.0.registry.run(name, args, &ToolContext::new(owner, self.0.db.clone())).await
     }
 
+    /// Runs `stock_backtest` on the bars of `file`. Its `symbol` may be blank.
+    pub async fn backtest_file(
+        &self,
+        owner: OwnerId,
+        file: BarsFile,
+        args: Map<String, Value>,
+    ) -> Result<ToolOutcome, DbError> {
+        let Shared { settings, db, .. } = &*self.0;
+        let market = Arc::new(MarketData::new(Http::default(), &settings.market, db.clone()));
+        let tools = vec![xclaw_tools::backtest_of(file, market, settings.commissions)];
+        let context = ToolContext::new(owner, db.clone());
+        Registry::new(tools, &[]).run("stock_backtest", args, &context).await
+    }
+
     /// The content of one of `owner`'s attachments.
     pub async fn file(&self, owner: &OwnerId, id: &str) -> Result<Option<Vec<u8>>, DbError> {
         Ok(files::load(&self.0.db, owner.principal(), id).await?.map(|(content, _)| content.into()))
@@ -106,5 +121,5 @@ impl App {
 
 fn registry(settings: &Settings, http: Http, db: Db) -> Registry {
     let market = Arc::new(MarketData::new(http, &settings.market, db));
-    Registry::new(xclaw_tools::builtin(market), &settings.enabled_skills)
+    Registry::new(xclaw_tools::builtin(market, settings.commissions), &settings.enabled_skills)
 }

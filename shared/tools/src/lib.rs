@@ -1,5 +1,6 @@
 //! The built-in tools.
 
+mod backtest;
 mod figures;
 mod market;
 mod template;
@@ -7,10 +8,14 @@ mod template;
 use std::sync::Arc;
 
 use xclaw_agent::Skill;
+use xclaw_core::settings::Commissions;
 use xclaw_market::MarketData;
 
+pub use backtest::BarsFile;
+use backtest::StockBacktest;
+
 /// Every built-in tool, grouped into the skills that `enabled_skills` names.
-pub fn builtin(market: Arc<MarketData>) -> Vec<Skill> {
+pub fn builtin(market: Arc<MarketData>, commissions: Commissions) -> Vec<Skill> {
     let investment = Skill::new("investment")
         .with(market::StockQuote(market.clone()))
         .with(market::StockCorrelation(market.clone()))
@@ -22,6 +27,13 @@ pub fn builtin(market: Arc<MarketData>) -> Vec<Skill> {
         .with(market::research::MarketOverview(market.clone()))
         .with(market::research::AnalystReports(market.clone()))
         .with(market::research::MacroData(market.clone()))
-        .with(market::research::LimitUpPool(market.clone()));
+        .with(market::research::LimitUpPool(market.clone()))
+        .with(market::StockIndicators(market.clone()))
+        .with(StockBacktest { market: market.clone(), commissions, file: None });
     vec![investment]
+}
+
+/// `stock_backtest` alone, on the bars of `file`.
+pub fn backtest_of(file: BarsFile, market: Arc<MarketData>, commissions: Commissions) -> Skill {
+    Skill::new("investment").with(StockBacktest { market, commissions, file: Some(Arc::new(file)) })
 }

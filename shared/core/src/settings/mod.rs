@@ -2,6 +2,7 @@
 //!
 //! `docs/settings.md` describes every key.
 
+mod commissions;
 mod dotenv;
 mod inactive;
 mod market;
@@ -21,6 +22,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Map, Value};
 use tracing::Level;
 
+pub use commissions::Commissions;
 pub use market::{MarketSettings, QuoteSource};
 pub use model::{Api, ModelSettings, Provider};
 use reader::Reader;
@@ -46,6 +48,7 @@ pub struct Settings {
     pub web: WebSettings,
     pub storage: StorageSettings,
     pub market: MarketSettings,
+    pub commissions: Commissions,
     pub enabled_skills: Vec<String>,
     pub timezone: TimeZone,
     pub log_level: Level,
@@ -120,6 +123,7 @@ impl Settings {
             web: WebSettings::read(keys)?,
             storage: StorageSettings::read(keys)?,
             market: MarketSettings::read(keys)?,
+            commissions: Commissions::read(keys)?,
             enabled_skills: keys.list("enabled_skills")?.unwrap_or_else(|| vec!["all".into()]),
             timezone: keys.parsed_or("timezone", "Asia/Shanghai", zone)?,
             log_level: keys.choice("log_level", &levels)?.unwrap_or(Level::INFO),

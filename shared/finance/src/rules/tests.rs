@@ -132,11 +132,11 @@ fn some_days_and_securities_have_no_such_limit() {
 #[test]
 fn adjusted_prices_do_not_hide_a_limit() {
     let stock = rules("600000");
-    // Really 3.14 and then 3.45, which is 9.87% up.
-    let backward = day("2026-03-02", 3.45 * 7.3);
-    assert!(stock.opens_at_limit(Buy, &backward, 3.14 * 7.3, Some(3.45)));
-    assert!(!stock.opens_at_limit(Buy, &day("2026-03-02", 3.44 * 7.3), 3.14 * 7.3, Some(3.44)));
-    // The same at 0.59 of the real prices and rounded, with no real close to go by.
-    let forward = Bar { high: 2.03, ..day("2026-03-02", 2.03) };
-    assert!(stock.opens_at_limit(Buy, &forward, 1.85, None));
+    // Really 3.24 and then 3.56, which is 9.88% up.
+    let backward = day("2026-03-02", 3.56 * 7.3);
+    assert!(stock.opens_at_limit(Buy, &backward, 3.24 * 7.3, Some(3.56)));
+    assert!(!stock.opens_at_limit(Buy, &day("2026-03-02", 3.55 * 7.3), 3.24 * 7.3, Some(3.55)));
+    // The same at 0.6 of the real prices and rounded, with no real close to go by.
+    let forward = Bar { high: 2.14, ..day("2026-03-02", 2.14) };
+    assert!(stock.opens_at_limit(Buy, &forward, 1.94, None));
 }

@@ -4,6 +4,7 @@ mod analytics;
 pub(crate) mod dates;
 pub(crate) mod error;
 mod history;
+mod indicators;
 pub(crate) mod picture;
 mod quote;
 pub(crate) mod research;
@@ -11,4 +12,5 @@ pub(crate) mod subject;
 
 pub(crate) use analytics::{StockCorrelation, StockGapAnalysis, StockLiquidity};
 pub(crate) use history::StockHistory;
+pub(crate) use indicators::StockIndicators;
 pub(crate) use quote::StockQuote;

@@ -5,6 +5,8 @@
 mod analytics;
 mod charts;
 mod research;
+mod stock_backtest;
+mod stock_indicators;
 mod stock_quote;
 
 use std::sync::Arc;
@@ -49,7 +51,8 @@ impl Rig {
         let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
         let db = Db::new(ports.store, ports.blobs, clock.clone());
         let market = Arc::new(MarketData::new(Http::default(), &settings, db.clone()));
-        let registry = Registry::new(xclaw_tools::builtin(market), &["investment".into()]);
+        let registry =
+            Registry::new(xclaw_tools::builtin(market, Default::default()), &["investment".into()]);
         let context = ToolContext::new(Principal::administrator().owner("me").unwrap(), db);
         Self { server, clock, registry, context, folder }
     }

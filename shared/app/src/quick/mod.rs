@@ -1,5 +1,7 @@
 //! Quick commands, which need no model and work in every channel.
 
+mod backtest;
+
 use futures::future::try_join_all;
 use serde_json::Map;
 use xclaw_agent::{Ending, TurnError, TurnRequest};
@@ -16,6 +18,7 @@ pub(crate) enum Command {
     Help,
     Stop,
     Quote(Vec<String>),
+    Backtest(String),
     Usage,
     WhoAmI,
     /// What any free text gets while there is no model.
@@ -42,6 +45,7 @@ impl Command {
             ("stop", "") => Some(Self::Stop),
             ("usage", "") => Some(Self::Usage),
             ("whoami", "") => Some(Self::WhoAmI),
+            ("backtest", words) => Some(Self::Backtest(words.into())),
             ("quote", symbols) => {
                 let symbols =
                     symbols.split(|c: char| c.is_whitespace() || ",，、;；:：".contains(c));
@@ -56,13 +60,14 @@ impl Command {
     pub(crate) async fn run(self, app: &App, request: &TurnRequest) -> Result<Ending, TurnError> {
         let owner = &request.owner;
         let reply = match self {
-            Self::Help => include_str!("../templates/help.md").trim_end().into(),
-            Self::ExplainSetup => include_str!("../templates/no_model.md").trim_end().into(),
+            Self::Help => include_str!("../../templates/help.md").trim_end().into(),
+            Self::ExplainSetup => include_str!("../../templates/no_model.md").trim_end().into(),
             Self::Stop => match app.0.engine.stop(owner, &request.conversation).await? {
                 true => "已停止当前的回答。".into(),
                 false => "现在没有正在进行的回答。".into(),
             },
             Self::Quote(symbols) => quote(app, owner, symbols).await?,
+            Self::Backtest(words) => return Ok(backtest::run(app, owner, &words).await?),
             Self::Usage => usage(app, owner).await?,
             Self::WhoAmI => {
                 let caller = owner.principal();

@@ -1,0 +1,142 @@
+//! `stock_indicators`.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use minijinja::context;
+use minijinja::value::Serde;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
+use xclaw_finance::indicators::{WARM_UP, boll, kdj, ma, macd, rsi};
+use xclaw_finance::{Bar, Market};
+use xclaw_market::{BarsRequest, MarketData};
+
+use super::dates;
+use super::subject::{AssetType, Subject, resolve};
+use crate::figures::{self, fixed, rounded};
+use crate::template::render;
+
+/// Well past the warm-up, and still one page at every source.
+const USUAL_BARS: usize = 500;
+const MOST_BARS: usize = 3000;
+/// What the shortest indicator needs.
+const FEWEST_BARS: usize = 5;
+
+/// 计算日线技术指标
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Args {
+    symbol: String,
+    market: Option<Market>,
+    /// 默认全部
+    indicators: Option<Vec<Indicator>>,
+    end_date: Option<String>,
+    /// 通常不填
+    period_days: Option<usize>,
+    asset_type: Option<AssetType>,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+enum Indicator {
+    Ma,
+    Macd,
+    Rsi,
+    Kdj,
+    Boll,
+}
+
+pub(crate) struct StockIndicators(pub Arc<MarketData>);
+
+#[async_trait]
+impl Tool for StockIndicators {
+    type Args = Args;
+
+    const NAME: &'static str = "stock_indicators";
+    const EFFECT: Effect = Effect::ReadOnly;
+    const LISTED: bool = true;
+
+    async fn run(&self, args: Args, _: &ToolContext) -> Result<Output, ToolError> {
+        let end = dates::date("end_date", args.end_date.as_deref())?;
+        let listing = resolve(&self.0, &args.symbol, args.market, args.asset_type).await?;
+        let warm_up = args.period_days.unwrap_or_default().clamp(USUAL_BARS, MOST_BARS);
+        let request = BarsRequest { end, warm_up, ..BarsRequest::default() };
+        let subject = Subject::load(&self.0, listing, request).await?;
+
+        // Terminals draw no bar for a day of suspension. A volume that is always 0 is unknown.
+        let mut bars = subject.history.bars.clone();
+        if bars.iter().any(|bar| bar.volume > Some(0)) {
+            bars.retain(|bar| bar.volume != Some(0));
+        }
+        let Some(last) = bars.last().filter(|_| bars.len() >= FEWEST_BARS) else {
+            return Err(ToolError::new(format!(
+                "{}\n历史数据不足：计算指标至少需要 {FEWEST_BARS} 根日线，只有 {} 根。",
+                subject.header()?,
+                bars.len()
+            )));
+        };
+        let context = context! {
+            header => subject.header()?,
+            wanted => Serde(args.indicators.unwrap_or_default()),
+            date => last.date.to_string(),
+            close => rounded(last.close, 4).map(figures::price),
+            values => Serde(values(&bars, |value| json!(fixed(value, 3)))),
+            macd_state => macd_state(&bars),
+            bars => bars.len(),
+            cold => bars.len() < WARM_UP,
+        };
+        let mut data = values(&bars, |value| json!(figures::json(rounded(value, 4))));
+        data["as_of"] = json!(last.date);
+        data["close"] = json!(last.close);
+        data["bars"] = json!(bars.len());
+        data["warmed_up"] = json!(bars.len() >= WARM_UP);
+        Ok(Output::new(render("stock_indicators", context)?, subject.data(data)))
+    }
+}
+
+fn closes(bars: &[Bar]) -> Vec<f64> {
+    bars.iter().map(|bar| bar.close).collect()
+}
+
+/// Every indicator at the last bar, each figure through `show`, or null.
+fn values(bars: &[Bar], show: fn(f64) -> Value) -> Value {
+    fn last<T>(mut values: Vec<Option<T>>) -> Option<T> {
+        values.pop().flatten()
+    }
+    let closes = closes(bars);
+    let by_period = |periods: [usize; 4], line: fn(&[f64], usize) -> Vec<Option<f64>>| {
+        Value::from_iter(periods.map(|n| (n.to_string(), last(line(&closes, n)).map(show))))
+    };
+    let (macd, kdj, boll) =
+        (last(macd(&closes, 12, 26, 9)), last(kdj(bars)), last(boll(&closes, 20, 2.0)));
+    json!({
+        "ma": by_period([5, 10, 20, 60], ma),
+        "macd": {
+            "dif": macd.map(|it| show(it.dif)),
+            "dea": macd.map(|it| show(it.dea)),
+            "bar": macd.map(|it| show(it.bar)),
+        },
+        "rsi": by_period([6, 12, 14, 24], rsi),
+        "kdj": {
+            "k": kdj.map(|it| show(it.k)),
+            "d": kdj.map(|it| show(it.d)),
+            "j": kdj.map(|it| show(it.j)),
+        },
+        "boll": {
+            "upper": boll.map(|it| show(it.upper)),
+            "mid": boll.map(|it| show(it.mid)),
+            "lower": boll.map(|it| show(it.lower)),
+        },
+    })
+}
+
+/// One day's figures cannot tell the model whether a cross has just happened.
+fn macd_state(bars: &[Bar]) -> Option<&'static str> {
+    let [.., Some(before), Some(now)] = macd(&closes(bars), 12, 26, 9)[..] else { return None };
+    match now.bar {
+        bar if bar > 0.0 => Some(if before.bar > 0.0 { "above" } else { "golden" }),
+        bar if bar < 0.0 => Some(if before.bar < 0.0 { "below" } else { "death" }),
+        _ => None,
+    }
+}
