@@ -161,7 +161,9 @@ impl Narrator {
 
     fn send(&self, event: Event) {
         // A listener that has left does not stop the turn.
-        let _ = self.listener.as_ref().map(|listener| listener.send(event));
+        if let Some(listener) = &self.listener {
+            let _ = listener.send(event);
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

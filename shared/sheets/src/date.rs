@@ -6,13 +6,13 @@ use jiff::civil::{Date, date};
 /// How to read a date like `01/02/03`. Only the whole column can tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {
-    YearFirst,
-    MonthFirst,
-    DayFirst,
+    Ymd,
+    Mdy,
+    Dmy,
 }
 
 impl Order {
-    pub(crate) const ALL: [Self; 3] = [Self::YearFirst, Self::MonthFirst, Self::DayFirst];
+    pub(crate) const ALL: [Self; 3] = [Self::Ymd, Self::Mdy, Self::Dmy];
 }
 
 const MONTHS: [&str; 12] =
@@ -53,9 +53,9 @@ pub(crate) fn read(cell: &str, order: Order) -> Option<Date> {
             civil(year, month, day)
         }
         [first, second, third, ..] => match order {
-            Order::YearFirst => civil(first, second, third),
-            Order::MonthFirst => civil(third, first, second),
-            Order::DayFirst => civil(third, second, first),
+            Order::Ymd => civil(first, second, third),
+            Order::Mdy => civil(third, first, second),
+            Order::Dmy => civil(third, second, first),
         },
         _ => None,
     }
