@@ -18,6 +18,7 @@ use backtest::StockBacktest;
 pub fn builtin(market: Arc<MarketData>, commissions: Commissions) -> Vec<Skill> {
     let investment = Skill::new("investment")
         .with(market::StockQuote(market.clone()))
+        .with(market::EtfPremiumAnalysis(market.clone()))
         .with(market::StockCorrelation(market.clone()))
         .with(market::StockGapAnalysis(market.clone()))
         .with(market::StockLiquidity(market.clone()))

@@ -8,6 +8,7 @@ use xclaw_agent::ToolError;
 
 const FILES: &[(&str, &str)] = &[
     ("stock_quote", include_str!("../templates/stock_quote.j2")),
+    ("etf_premium_analysis", include_str!("../templates/etf_premium_analysis.j2")),
     ("stock_correlation", include_str!("../templates/stock_correlation.j2")),
     ("stock_gap_analysis", include_str!("../templates/stock_gap_analysis.j2")),
     ("stock_liquidity", include_str!("../templates/stock_liquidity.j2")),

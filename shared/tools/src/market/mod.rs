@@ -10,7 +10,9 @@ mod quote;
 pub(crate) mod research;
 pub(crate) mod subject;
 
-pub(crate) use analytics::{StockCorrelation, StockGapAnalysis, StockLiquidity};
+pub(crate) use analytics::{
+    EtfPremiumAnalysis, StockCorrelation, StockGapAnalysis, StockLiquidity,
+};
 pub(crate) use history::StockHistory;
 pub(crate) use indicators::StockIndicators;
 pub(crate) use quote::StockQuote;

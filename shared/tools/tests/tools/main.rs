@@ -4,6 +4,7 @@
 
 mod analytics;
 mod charts;
+mod etf_premium;
 mod research;
 mod stock_backtest;
 mod stock_indicators;

@@ -3,6 +3,7 @@
 mod correlation;
 mod gaps;
 mod liquidity;
+mod premium;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -17,6 +18,7 @@ use super::subject::{Subject, title};
 pub(crate) use correlation::StockCorrelation;
 pub(crate) use gaps::StockGapAnalysis;
 pub(crate) use liquidity::StockLiquidity;
+pub(crate) use premium::EtfPremiumAnalysis;
 
 const USUAL_LOOKBACK: u16 = 60;
 
