@@ -5,6 +5,7 @@
 mod access;
 mod backtest;
 mod bad_input;
+mod charts;
 mod chat;
 mod commands;
 mod crashes;

@@ -7,11 +7,13 @@ use crate::canvas::{Canvas, HEIGHT, INK, MUTED, TEXT};
 
 #[derive(Clone, Debug)]
 pub struct Caption {
-    pub symbol: Symbol,
+    /// `None` for a file that names no security.
+    pub symbol: Option<Symbol>,
     /// The SVG's `<title>`, in any script. It is not drawn.
     pub title: String,
     pub currency: Currency,
-    pub adjust: Adjust,
+    /// `None` for a user's own prices, which are taken as adjusted.
+    pub adjust: Option<Adjust>,
     /// In ASCII.
     pub source: String,
 }
@@ -19,12 +21,13 @@ pub struct Caption {
 impl Caption {
     pub(crate) fn draw(&self, canvas: &mut Canvas, kind: &str, as_of: Date) {
         let basis = match self.adjust {
-            _ if self.symbol.is_index() => "index points".into(),
-            Adjust::None => format!("{}, unadjusted", self.currency),
-            Adjust::Forward => format!("{}, forward-adjusted", self.currency),
-            Adjust::Backward => format!("{}, backward-adjusted", self.currency),
+            _ if self.symbol.as_ref().is_some_and(Symbol::is_index) => "index points".into(),
+            Some(Adjust::None) => format!("{}, unadjusted", self.currency),
+            Some(Adjust::Forward) => format!("{}, forward-adjusted", self.currency),
+            Some(Adjust::Backward) => format!("{}, backward-adjusted", self.currency),
+            None => format!("{}, taken as adjusted", self.currency),
         };
-        heading(canvas, format!("{} {kind}", self.symbol));
+        heading(canvas, self.symbol.as_ref().map_or(kind.into(), |it| format!("{it} {kind}")));
         footer(canvas, &basis, &self.source, as_of);
     }
 }

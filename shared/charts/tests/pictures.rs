@@ -48,10 +48,10 @@ fn assert_says(picture: &Picture, expected: &[&str]) {
 
 fn caption() -> Caption {
     Caption {
-        symbol: "600000".parse().unwrap(),
+        symbol: "600000".parse().ok(),
         title: "样例银行 日K线".into(),
         currency: Currency::Cny,
-        adjust: Adjust::Forward,
+        adjust: Some(Adjust::Forward),
         source: "tencent".into(),
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct Args {
     pub lot_size: Option<u64>,
     /// 参数寻优
     pub sweep: Option<bool>,
+    /// 默认附收益曲线图
+    pub chart: Option<bool>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]

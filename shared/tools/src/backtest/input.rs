@@ -4,13 +4,15 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use serde_json::{Value, json};
 use xclaw_agent::ToolError;
+use xclaw_charts::Caption;
 use xclaw_finance::backtest::Series;
 use xclaw_finance::indicators::WARM_UP;
 use xclaw_finance::rules::Rules;
 use xclaw_finance::{Bar, Symbol};
 use xclaw_market::{BarsRequest, Hint, MarketData};
 
-use super::Args;
+use super::{Args, chart};
+use crate::market::picture::caption;
 use crate::market::subject::{Subject, resolve};
 
 const USUAL_DAYS: u16 = 365;
@@ -22,6 +24,8 @@ pub(super) struct Input {
     pub header: String,
     /// The same for programs.
     pub facts: Value,
+    /// The same for the chart.
+    pub caption: Caption,
     pub rules: Rules,
     /// Whether the name is known, without which an ST stock passes for an ordinary one.
     pub named: bool,
@@ -62,6 +66,7 @@ impl Input {
         Ok(Self {
             header: subject.header()?,
             facts: subject.data(json!({"unfinished": unfinished})),
+            caption: caption(&subject, chart::SHOWS),
             rules,
             named: name.is_some(),
             unfinished,

@@ -1,6 +1,7 @@
 //! `stock_backtest`.
 
 mod args;
+mod chart;
 mod data;
 mod file;
 mod input;
@@ -62,7 +63,8 @@ impl Tool for StockBacktest {
             commission: args.costs.unwrap_or(true).then(|| self.commissions.of(rules.market())),
             start: input.start,
         };
-        off_thread(move || {
+        let wants_chart = args.chart != Some(false);
+        let (output, outcome) = off_thread(move || {
             let result = if args.sweep == Some(true) {
                 let sweep = backtest::sweep(&input.series(), strategy, &terms);
                 sweep.map(|sweep| (sweep.later, Some((sweep.tried, sweep.earlier))))
@@ -71,9 +73,12 @@ impl Tool for StockBacktest {
             };
             let (report, sweep) = result.map_err(|error| text::refusal(error, Some(&input)))?;
             let outcome = Outcome { input, terms, report, sweep };
-            Ok(Output::new(text::result(&outcome, &args.unused())?, data::result(&outcome)))
+            let output =
+                Output::new(text::result(&outcome, &args.unused())?, data::result(&outcome));
+            Ok((output, outcome))
         })
-        .await
+        .await?;
+        Ok(if wants_chart { chart::attach(output, outcome).await } else { output })
     }
 }
 

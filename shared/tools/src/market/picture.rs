@@ -3,7 +3,7 @@
 use xclaw_agent::Output;
 use xclaw_charts::{Candlesticks, Caption, ChartError, Picture};
 use xclaw_finance::Period;
-use xclaw_market::{BarsRequest, MarketData};
+use xclaw_market::{BarsRequest, MarketData, Source};
 
 use super::subject::{Subject, title};
 
@@ -37,10 +37,10 @@ pub(super) async fn with_candlesticks(
 pub(crate) fn caption(subject: &Subject, shows: &str) -> Caption {
     let history = &subject.history;
     Caption {
-        symbol: history.symbol.clone(),
+        symbol: Some(history.symbol.clone()),
         title: format!("{}{shows}", title(&subject.listing)),
         currency: history.currency,
-        adjust: history.adjust,
+        adjust: (history.source != Source::File).then_some(history.adjust),
         source: history.source.id().into(),
     }
 }

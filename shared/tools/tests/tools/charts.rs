@@ -27,7 +27,7 @@ async fn history_comes_with_candles_whose_averages_reach_before_the_window() {
     let rows: String = days.map(|(day, n)| format!("{day},{n},{n},{n},{n}\n")).collect();
     rig.save("600519.csv", format!("date,open,high,low,close\n{rows}"));
     let outcome = rig.run("stock_history", json!({"symbol": "600519", "limit": 5})).await;
-    let footer = "CNY, forward-adjusted | source: file | as of 2025-04-10";
+    let footer = "CNY, taken as adjusted | source: file | as of 2025-04-10";
     let labels = ["600519.SH daily", "Close 100.00", "MA60 70.50", "2025-04-06", footer];
     assert_chart(&rig, &outcome, "600519.SH-candles", "贵州茅台（600519.SH）日K线图", &labels)
         .await;
@@ -46,4 +46,23 @@ async fn a_correlation_can_come_with_a_heat_map() {
     let outcome = rig.run("stock_correlation", args).await;
     let labels = ["600519.SH", "00700.HK", "1.00", "13 daily returns since 2026-02-10"];
     assert_chart(&rig, &outcome, "correlation", "收益率相关性热力图", &labels).await;
+}
+
+#[tokio::test]
+async fn a_backtests_curve_shows_the_figures_of_its_result() {
+    let rig = Rig::start().await;
+    let outcome = rig.run("stock_backtest", json!({"symbol": "300750"})).await;
+    let figure = |key: &str| outcome.data[key].as_f64().unwrap();
+    let labels = [
+        "300750.SZ sma_cross(10,30)",
+        "CNY, forward-adjusted | source: tencent | as of 2026-02-27",
+        &format!("Strategy {:+.2}%", figure("total_return_pct")),
+        &format!("Buy and hold {:+.2}%", figure("buy_hold_return_pct")),
+        &format!("Drawdown (max {:.2}%)", figure("max_drawdown_pct")),
+    ];
+    let title = "宁德时代（300750.SZ）回测收益曲线";
+    assert_chart(&rig, &outcome, "300750.SZ-equity", title, &labels).await;
+
+    let plain = rig.run("stock_backtest", json!({"symbol": "300750", "chart": false})).await;
+    assert_eq!(plain, ToolOutcome { attachments: vec![], ..outcome });
 }

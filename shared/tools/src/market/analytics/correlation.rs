@@ -16,8 +16,8 @@ use xclaw_finance::analytics::{Correlation, correlation};
 use xclaw_finance::{Market, Period};
 use xclaw_market::{Listing, MarketData};
 
-use super::{finished_days, lookback, require, rounded};
-use crate::figures::{self, signed};
+use super::{finished_days, lookback, require};
+use crate::figures::{self, rounded, signed};
 use crate::market::picture::attach;
 use crate::market::subject::{AssetType, Subject, resolve, title};
 use crate::template::render;

@@ -15,8 +15,8 @@ use xclaw_finance::Market;
 use xclaw_finance::analytics::{Direction, Fill, Gap, gaps};
 use xclaw_market::MarketData;
 
-use super::{daily, require, rounded, significant};
-use crate::figures::{self, price, signed};
+use super::{daily, require, significant};
+use crate::figures::{self, price, rounded, signed};
 use crate::market::dates;
 use crate::market::subject::{AssetType, Subject, resolve};
 use crate::template::render;

@@ -13,8 +13,8 @@ use xclaw_finance::analytics::liquidity;
 use xclaw_finance::{Board, Market};
 use xclaw_market::{History, MarketData, Source};
 
-use super::{finished_days, lookback, require, rounded, significant};
-use crate::figures::{self, large, price};
+use super::{finished_days, lookback, require, significant};
+use crate::figures::{self, large, price, rounded};
 use crate::market::subject::{money, resolve, title};
 use crate::template::render;
 

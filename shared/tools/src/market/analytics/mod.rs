@@ -7,8 +7,8 @@ mod premium;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
+use rust_decimal::Decimal;
 use rust_decimal::prelude::FromPrimitive;
-use rust_decimal::{Decimal, RoundingStrategy};
 use serde_json::json;
 use xclaw_agent::ToolError;
 use xclaw_market::{BarsRequest, Listing, MarketData};
@@ -60,11 +60,6 @@ fn require(subject: &Subject, start: Date, needed: usize) -> Result<(), ToolErro
     );
     let data = json!({"error": "too_little_history", "bars": found, "needed": needed});
     Err(ToolError::new(text).with_data(data))
-}
-
-fn rounded(value: f64, places: u32) -> Option<Decimal> {
-    let value = Decimal::from_f64(value)?;
-    Some(value.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero).normalize())
 }
 
 /// To three significant digits, so that a small figure is not shown as 0.
