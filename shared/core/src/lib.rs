@@ -14,6 +14,6 @@ pub mod settings;
 pub mod text;
 
 pub use clock::{Clock, SystemClock};
-pub use owner::{OwnerId, Principal};
+pub use owner::{Area, Namespace, OwnerId, Principal};
 pub use secret::{Redactor, Secret};
 pub use settings::Settings;

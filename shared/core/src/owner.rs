@@ -1,8 +1,40 @@
 //! Who is asking, and whose data a request may touch.
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::{id, text};
+
+const GROUPS: &str = "group";
+
+/// The first 16 hex digits of a token's SHA-256, which start its holder's chat ids in multi-user mode.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Namespace(String);
+
+impl Namespace {
+    pub fn of_token(token: &str) -> Self {
+        Self(hex::encode(&Sha256::digest(token)[..8]))
+    }
+
+    /// Splits `web_<namespace>_<chat id>`.
+    pub fn split(chat_id: &str) -> Option<(Self, &str)> {
+        let (namespace, rest) = chat_id.strip_prefix("web_")?.split_once('_')?;
+        Some((Self::parse(namespace)?, rest))
+    }
+
+    pub fn qualify(&self, chat_id: &str) -> String {
+        format!("web_{}_{chat_id}", self.0)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        (text.len() == 16 && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f')))
+            .then(|| Self(text.into()))
+    }
+}
 
 /// An authenticated caller. It names a person and not a credential, so it outlives a rotated token.
 #[derive(Clone, Debug, Eq, Serialize, Deserialize)]
@@ -32,6 +64,30 @@ impl Principal {
     /// stays in place when a token is set, but not the administrator's rights.
     pub fn unauthenticated() -> Self {
         Self { administers: false, ..Self::administrator() }
+    }
+
+    /// A web user other than the administrator. `namespace` is that of the token it was first given.
+    pub fn user(namespace: &Namespace) -> Self {
+        Self { channel: "web".into(), name: namespace.as_str().into(), administers: false }
+    }
+
+    /// The private chats, or the groups, of a chat platform or of the mini-program. Their owners' ids
+    /// are the platform's own. Only code that has verified the platform's word, or an import, may call this.
+    pub fn platform(channel: &str, group: bool) -> Self {
+        Self {
+            channel: channel.into(),
+            name: if group { GROUPS } else { "private" }.into(),
+            administers: false,
+        }
+    }
+
+    pub fn is_group(&self) -> bool {
+        self.name == GROUPS
+    }
+
+    /// Set for a [`Self::user`].
+    pub fn namespace(&self) -> Option<Namespace> {
+        Namespace::parse(&self.name)
     }
 
     /// One of this caller's owners. The caller chooses `id`, and cannot leave its own space by it.
@@ -88,5 +144,33 @@ impl OwnerId {
     /// The partition of this owner's own records.
     pub fn partition(&self) -> String {
         format!("owner#{}", self.key())
+    }
+
+    /// The partition of one kind of this owner's data.
+    pub fn area(&self, area: Area) -> String {
+        format!("owner#{}#{}", self.key(), area.name())
+    }
+}
+
+/// What an owner keeps beside their conversations. Export and deletion go through all of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Area {
+    Ledger,
+    Watchlist,
+    Memory,
+    Tasks,
+}
+
+impl Area {
+    pub const ALL: &[Self] = &[Self::Ledger, Self::Watchlist, Self::Memory, Self::Tasks];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ledger => "ledger",
+            Self::Watchlist => "watchlist",
+            Self::Memory => "memory",
+            Self::Tasks => "tasks",
+        }
     }
 }

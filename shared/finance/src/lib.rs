@@ -6,6 +6,7 @@ mod bar;
 mod calendar;
 mod currency;
 pub mod indicators;
+pub mod ledger;
 mod market;
 mod quote;
 pub mod rules;

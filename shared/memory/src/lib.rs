@@ -1,0 +1,1 @@
+//! An owner's notes and memories, and searching them.

@@ -1,0 +1,1 @@
+//! Export, restore, deletion, and import from the Python XClaw.

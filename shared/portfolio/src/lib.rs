@@ -1,0 +1,1 @@
+//! An owner's stored ledger and watchlist.
