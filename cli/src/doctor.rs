@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
+use xclaw_app::diagnosis::Source;
 use xclaw_app::{App, diagnosis};
 use xclaw_core::settings::{ModelSettings, Provider};
 use xclaw_core::{Settings, SystemClock};
@@ -60,13 +61,15 @@ pub(crate) async fn run(config: &Path, online: bool) -> Result<ExitCode> {
     }
     if online {
         for (source, outcome) in diagnosis::check_sources(&settings).await {
+            // Many networks cannot reach the last resorts, and quotes work without them.
+            let needed = matches!(source, Source::Tencent | Source::Sina);
             match outcome {
-                Ok(()) => report.add(Grade::Ok, source, "gave a quote")?,
+                Ok(()) => report.add(Grade::Ok, source.id(), "gave a quote")?,
                 Err(why) => {
                     let advice = "if it blocks this network, set `market_relay_url`";
                     report.add(
-                        Grade::Fail,
-                        source,
+                        if needed { Grade::Fail } else { Grade::Warn },
+                        source.id(),
                         &format!("{}; {advice}", settings.redactor.redact(&why)),
                     )?;
                 }

@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
+use xclaw_app::diagnosis::{Source, quote_sources};
 use xclaw_core::repo::usage::Usage;
-use xclaw_core::settings::{ModelSettings, QuoteSource};
+use xclaw_core::settings::ModelSettings;
 
 use crate::args::Whose;
 use crate::{open, output};
@@ -16,10 +17,7 @@ pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
     let (settings, status) = (app.settings(), app.status(&owner).await?);
     let model = settings.model.is_configured().then(|| describe(&settings.model));
     let fallback = settings.fallback_model.as_ref().map(describe);
-    let sources = match settings.market.first_source {
-        QuoteSource::Tencent => ["tencent", "sina"],
-        QuoteSource::Sina => ["sina", "tencent"],
-    };
+    let sources = quote_sources(&settings.market).map(Source::id);
     let (queue, relayed) = (status.queue, settings.market.relay_url.is_some());
 
     if whose.json {

@@ -14,7 +14,8 @@ use xclaw_core::text;
 use crate::args::{Format, Whose};
 use crate::{attachments, open, output};
 
-const AT_A_TIME: usize = 5;
+/// As many quotes as one request to a source can hold.
+const AT_A_TIME: usize = 60;
 
 pub(crate) async fn list(config: &Path, format: Option<Format>, json: bool) -> Result<ExitCode> {
     let app = open::quietly(config).await?;

@@ -12,6 +12,7 @@ use xclaw_core::repo::usage::{self, Usage};
 use xclaw_core::settings::ModelSettings;
 use xclaw_core::{OwnerId, Redactor, Settings, SystemClock};
 use xclaw_llm::{Client, ErrorKind, Message, Model, ModelError, Request};
+pub use xclaw_market::{Source, quote_sources};
 
 use crate::App;
 
@@ -66,6 +67,6 @@ pub async fn check_model(model: &ModelSettings, redactor: &Redactor) -> Result<(
 }
 
 /// Asks each source of quotes for one.
-pub async fn check_sources(settings: &Settings) -> Vec<(&'static str, Result<(), String>)> {
+pub async fn check_sources(settings: &Settings) -> Vec<(Source, Result<(), String>)> {
     xclaw_market::check_sources(Http::default(), &settings.market, Arc::new(SystemClock)).await
 }

@@ -4,13 +4,14 @@ use std::fmt;
 
 use jiff::Timestamp;
 use rust_decimal::Decimal;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Currency {
     Cny,
-    /// The yuan as traded offshore. Only exchange rates tell it from `Cny`.
+    // The yuan as traded offshore. Only exchange rates tell it from `Cny`.
     Cnh,
     Hkd,
     Usd,
@@ -35,4 +36,11 @@ pub struct ExchangeRate {
     pub rate: Decimal,
     pub prev_close: Option<Decimal>,
     pub as_of: Timestamp,
+}
+
+impl ExchangeRate {
+    /// Older than a long weekend explains.
+    pub fn is_stale(&self, now: Timestamp) -> bool {
+        now.duration_since(self.as_of).as_hours() > 4 * 24
+    }
 }

@@ -10,6 +10,7 @@ mod quotes;
 pub mod research;
 mod resolve;
 mod sources;
+mod trading_day;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,11 +23,12 @@ use xclaw_core::http::Http;
 use xclaw_core::settings::{MarketSettings, QuoteSource};
 use xclaw_finance::{Calendar, Market};
 
-pub use check::check_sources;
+pub use check::{check_sources, quote_sources};
 pub use error::{Failure, MarketError, SourceError};
 pub use history::{BarsRequest, History};
 pub use resolve::{Found, Hint, Listing};
 pub use sources::{Source, Sourced};
+pub use trading_day::{Basis, TradingDay};
 
 use cache::Cache;
 use fetch::Fetcher;
@@ -36,6 +38,7 @@ use sources::{QuoteFeed, Sina, Tencent};
 pub struct MarketData {
     fetcher: Fetcher,
     cache: Cache,
+    boarding: quotes::Boarding,
     calendar: Calendar,
     yahoo: research::YahooSession,
     feeds: [&'static dyn QuoteFeed; 2],
@@ -59,6 +62,7 @@ impl MarketData {
             data_dir: settings.data_dir.clone(),
             clock: db.shared_clock(),
             cache: Cache::new(db),
+            boarding: quotes::Boarding::default(),
         }
     }
 

@@ -30,7 +30,9 @@ pub fn builtin(market: Arc<MarketData>, commissions: Commissions) -> Vec<Skill> 
         .with(market::research::MacroData(market.clone()))
         .with(market::research::LimitUpPool(market.clone()))
         .with(market::StockIndicators(market.clone()))
-        .with(StockBacktest { market: market.clone(), commissions, file: None });
+        .with(StockBacktest { market: market.clone(), commissions, file: None })
+        .with(market::ExchangeRate(market.clone()))
+        .with(market::TradingCalendar(market.clone()));
     vec![investment]
 }
 

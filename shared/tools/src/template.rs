@@ -17,6 +17,8 @@ const FILES: &[(&str, &str)] = &[
     ("stock_indicators", include_str!("../templates/stock_indicators.j2")),
     ("stock_backtest", include_str!("../templates/stock_backtest.j2")),
     ("backtest_file", include_str!("../templates/backtest_file.j2")),
+    ("exchange_rate", include_str!("../templates/exchange_rate.j2")),
+    ("trading_calendar", include_str!("../templates/trading_calendar.j2")),
     ("stock_history", include_str!("../templates/stock_history.j2")),
     ("research_gaps", include_str!("../templates/research_gaps.j2")),
     ("stock_fundamentals", include_str!("../templates/stock_fundamentals.j2")),

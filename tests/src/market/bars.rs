@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use serde_json::{Value, json};
 
 use super::days::{Row, rows};
+use super::eastmoney_quotes::{id, lot};
 use super::securities::{Kind, Security, all};
 use super::{Asked, utf8};
 
@@ -78,4 +79,48 @@ pub(super) fn tencent(asked: &Asked) -> Option<Response> {
     };
     let bars: Value = newest(&bars, count).iter().map(row).collect();
     utf8(json!({"code": 0, "msg": "", "data": {key: {format!("{adjust}{period}"): bars}}}))
+}
+
+fn mainland(key: &str) -> Option<Security> {
+    all().find(|it| !["hk", "us"].contains(&it.exchange) && tencent_key(it) == key)
+}
+
+pub(super) fn sina(asked: &Asked) -> Option<Response> {
+    asked.parameter("scale").filter(|minutes| minutes == "240")?;
+    let Some(it) = mainland(&asked.parameter("symbol")?) else { return utf8("null") };
+    let row = |day: &Row| {
+        let [open, close, high, low] = day.prices.map(|price| format!("{price:.3}"));
+        json!({"day": day.date, "open": open, "high": high, "low": low, "close": close,
+            "volume": day.shares.to_string()})
+    };
+    let count = asked.parameter("datalen")?.parse().ok()?;
+    utf8(newest(&rows(&it, asked.time), count).iter().map(row).collect::<Value>())
+}
+
+pub(super) fn sina_factors(asked: &Asked) -> Option<Response> {
+    let (key, file) = asked.rest.strip_suffix(".js")?.split_once('/')?;
+    let mut days = rows(&mainland(key).filter(|it| it.exchange != "bj")?, asked.time);
+    days.dedup_by_key(|day| day.factor);
+    let step = |day: &Row| {
+        let factor = if file == "hfq" { day.factor / days[0].factor } else { 1.0 / day.factor };
+        json!({"d": day.date, "f": format!("{factor:.16}")})
+    };
+    let data = json!({"total": days.len(), "data": days.iter().rev().map(step).collect::<Value>()});
+    utf8(format!("var {key}{file}={data}\n/* {{synthetic}} */"))
+}
+
+pub(super) fn eastmoney(asked: &Asked) -> Option<Response> {
+    asked.parameter("klt").filter(|period| period == "101")?;
+    let secid = asked.parameter("secid")?;
+    let Some(it) = all().find(|it| id(it) == secid) else {
+        return utf8(json!({"rc": 100, "data": null}));
+    };
+    let days = additive(&rows(&it, asked.time), asked.parameter("fqt")?.parse().ok()?);
+    let row = |day: &Row| {
+        let prices = day.prices.map(|price| format!("{price:.3}")).join(",");
+        format!("{},{prices},{},{:.2}", day.date, day.shares / lot(&it), day.amount)
+    };
+    let lines: Value =
+        newest(&days, asked.parameter("lmt")?.parse().ok()?).iter().map(row).collect();
+    utf8(json!({"rc": 0, "data": {"code": secid.split_once('.')?.1, "klines": lines}}))
 }

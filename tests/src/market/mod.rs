@@ -4,10 +4,12 @@
 
 mod bars;
 mod days;
+mod eastmoney_quotes;
 mod quotes;
 pub mod research;
 mod search;
 mod securities;
+mod yahoo_chart;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -69,6 +71,12 @@ const ROUTES: &[(&str, &str, Handler)] = &[
     (TENCENT_BARS[0], "/appstock/app/", bars::tencent),
     (TENCENT_BARS[1], "/appstock/app/", bars::tencent),
     (TENCENT_BARS[2], "/ifzqgtimg/appstock/app/", bars::tencent),
+    (SINA_BARS, "/quotes_service/api/json_v2.php/CN_MarketData.getKLineData?", bars::sina),
+    (SINA_FACTORS, "/realstock/company/", bars::sina_factors),
+    (EASTMONEY_BARS, "/api/qt/stock/kline/get?", bars::eastmoney),
+    (EASTMONEY, "/api/qt/stock/get?", eastmoney_quotes::single),
+    (EASTMONEY, "/api/qt/ulist.np/get?", eastmoney_quotes::list),
+    (YAHOO, "/v8/finance/chart/", yahoo_chart::answer),
 ];
 
 /// `None` is a 404.

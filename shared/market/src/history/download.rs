@@ -1,73 +1,35 @@
 //! Getting one source's series.
 
-use std::time::Duration;
+use jiff::SignedDuration;
+use xclaw_finance::{Adjust, Bar};
 
-use jiff::civil::Date;
-use xclaw_finance::{Adjust, Bar, Period, Symbol};
-
-use super::series::{Series, start_of};
-use super::{BarsRequest, proportional};
-use crate::cache::Lifetime;
-use crate::sources::bars::tencent;
-use crate::sources::{QuoteFeed, Tencent};
-use crate::{Failure, MarketData, MarketError, Source, SourceError};
-
-/// About forty years of days.
-const MOST_BARS: usize = 16 * tencent::PAGE;
-const VENUE_LIFETIME: Lifetime = Lifetime::Fixed(Duration::from_secs(24 * 3600));
-
-/// The newest bars of a security, enough to cover a request.
-#[derive(Clone, Copy)]
-pub(super) struct Order<'a> {
-    pub symbol: &'a Symbol,
-    adjust: Adjust,
-    proportional: bool,
-    /// A source may give bars of this length in place of days.
-    period: Period,
-    days: usize,
-}
-
-impl<'a> Order<'a> {
-    pub(super) fn new(symbol: &'a Symbol, request: BarsRequest, today: Date) -> Self {
-        let adjust = match request.adjust {
-            _ if symbol.is_index() => Adjust::None,
-            Adjust::None if request.proportional => Adjust::Forward,
-            adjust => adjust,
-        };
-        let from = request.start.or(request.end).unwrap_or(today);
-        let weeks = usize::try_from(today.duration_since(from).as_hours() / (24 * 7)).unwrap_or(0);
-        let earlier = request.warm_up.min(MOST_BARS) + 1;
-        let days = (weeks + 1) * 5 + earlier * days_in(request.period).1;
-        // A source's own weeks can be neither cut off at `end` nor adjusted afresh.
-        let whole = !request.proportional && request.end.is_none_or(|end| end >= today);
-        Self {
-            symbol,
-            adjust,
-            proportional: request.proportional && adjust != Adjust::None,
-            period: if whole { request.period } else { Period::Daily },
-            // Rounded up, so that similar requests share what is cached.
-            days: days.next_multiple_of(tencent::PAGE).min(MOST_BARS),
-        }
-    }
-
-    pub(super) fn key(&self) -> String {
-        let Self { symbol, adjust, proportional, period, days } = self;
-        format!("{symbol}/{adjust:?}/{proportional}/{period:?}/{days}")
-    }
-}
-
-/// The trading days that a bar has at least on average, and at most.
-fn days_in(period: Period) -> (usize, usize) {
-    match period {
-        Period::Daily => (1, 1),
-        Period::Weekly => (4, 5),
-        Period::Monthly => (20, 23),
-    }
-}
+use super::order::{MOST_BARS, Order};
+use super::proportional;
+use super::series::{Series, ordered};
+use crate::sources::bars::{eastmoney, sina, tencent};
+use crate::sources::{eastmoney_quotes, yahoo};
+use crate::{MarketData, Source, SourceError};
 
 impl MarketData {
-    pub(super) fn bar_sources(&self, _: &Order) -> Vec<Source> {
-        vec![Source::Tencent]
+    /// The sources that can fill `order`, best first.
+    pub(super) fn bar_sources(&self, order: &Order) -> Vec<Source> {
+        let resting = |host| self.fetcher.is_resting(host);
+        let mut sources = vec![(Source::Tencent, tencent::HOSTS.iter().all(|it| resting(it.0)))];
+        // Their factors are exact, where Tencent's are worked out from rounded prices.
+        let place = |first: bool| usize::from(!(first || order.proportional));
+        if sina::covers(order.symbol, order.adjust) {
+            let first = self.feeds[0].source() == Source::Sina;
+            let factors = order.adjust != Adjust::None && resting(sina::FACTORS_HOST);
+            sources.insert(place(first), (Source::Sina, resting(sina::HOST) || factors));
+        }
+        if yahoo::key(order.symbol).is_some() {
+            sources.insert(place(false), (Source::Yahoo, resting(yahoo::HOST)));
+        }
+        if !eastmoney_quotes::ids(order.symbol).is_empty() {
+            sources.push((Source::Eastmoney, resting(eastmoney::HOST)));
+        }
+        sources.sort_by_key(|(_, resting)| *resting);
+        sources.into_iter().map(|(source, _)| source).collect()
     }
 
     pub(super) async fn download(
@@ -75,17 +37,47 @@ impl MarketData {
         source: Source,
         order: &Order<'_>,
     ) -> Result<Series, SourceError> {
+        let now = self.now();
         match source {
+            Source::Sina => self.sina_series(order).await,
+            Source::Yahoo => self.yahoo_series(order).await,
             _ if order.proportional => self.made_proportional(source, order).await,
-            _ => {
-                let (fetched_at, adjust) = (self.now(), order.adjust);
-                let bars = self.as_published(source, order).await?;
-                let raw_closes =
-                    (adjust == Adjust::None).then(|| bars.iter().map(|bar| bar.close).collect());
-                let proportional = order.symbol.is_index();
-                Ok(Series { bars, raw_closes, adjust, proportional, fetched_at })
-            }
+            _ => Ok(Series::published(self.as_published(source, order).await?, order, now)),
         }
+    }
+
+    async fn sina_series(&self, order: &Order<'_>) -> Result<Series, SourceError> {
+        let (Order { symbol, adjust, days, .. }, now) = (*order, self.now());
+        let target = sina::target(symbol, days);
+        let raw = self.fetcher.get(sina::HOST, &target, |reply| sina::read(symbol, reply)).await?;
+        let raw = ordered(raw, |bar| bar.date);
+        if adjust == Adjust::None || raw.is_empty() {
+            return Ok(Series::published(raw, order, now));
+        }
+        let read = |reply: &str| sina::factors(&raw, adjust, reply).ok_or(SourceError::Format);
+        let target = sina::factors_target(symbol, adjust);
+        let factors = self.fetcher.get(sina::FACTORS_HOST, &target, read).await?;
+        Ok(Series::scaled(&raw, &factors, adjust, now))
+    }
+
+    async fn yahoo_series(&self, order: &Order<'_>) -> Result<Series, SourceError> {
+        let (Order { symbol, adjust, days, .. }, now) = (*order, self.now());
+        // Two trading days take three of the calendar's, with room for holidays and suspensions.
+        let back = SignedDuration::from_hours(days as i64 * 38).as_secs();
+        let from = if adjust == Adjust::Backward { 0 } else { (now.as_second() - back).max(0) };
+        let span = format!("period1={from}&period2={}", now.as_second());
+        let chart =
+            self.fetcher.yahoo_chart(&yahoo::key(symbol).unwrap_or_default(), &span).await?;
+        let days =
+            chart.map_or(Some(Vec::new()), |it| it.days(symbol)).ok_or(SourceError::Format)?;
+        let (raw, factors): (Vec<_>, Vec<_>) =
+            ordered(days, |(bar, _)| bar.date).into_iter().unzip();
+        if adjust == Adjust::None {
+            return Ok(Series::published(raw, order, now));
+        }
+        let factors = factors.into_iter().map(|it| it.filter(|factor| factor.is_normal()));
+        let factors = factors.collect::<Option<_>>().ok_or(SourceError::Format)?;
+        Ok(Series::scaled(&raw, &anchored(factors, adjust), adjust, now))
     }
 
     async fn made_proportional(
@@ -115,63 +107,23 @@ impl MarketData {
         Ok(Series::scaled(&raw, &anchored(factors, order.adjust), order.adjust, fetched_at))
     }
 
-    async fn as_published(&self, _: Source, order: &Order<'_>) -> Result<Vec<Bar>, SourceError> {
-        self.tencent_bars(order).await
-    }
-
-    async fn tencent_bars(&self, order: &Order<'_>) -> Result<Vec<Bar>, SourceError> {
-        let Order { symbol, period, adjust, .. } = *order;
-        let Some(key) = self.tencent_key(symbol).await? else { return Ok(Vec::new()) };
-        let (wanted, mut bars) = (order.days / days_in(period).0, Vec::<Bar>::new());
-        while bars.len() < wanted {
-            let oldest = bars.first().map(|bar| bar.date);
-            // The day before a bar's date would still be in its week or month.
-            let end = oldest.map(|date| start_of(period, date).yesterday().unwrap_or(date));
-            let count = (wanted - bars.len()).min(tencent::PAGE);
-            let page = tencent::Page { symbol, key: &key, period, adjust, end, count };
-            let mut older = ordered(self.tencent_page(&page).await?);
-            older.retain(|bar| oldest.is_none_or(|oldest| bar.date < oldest));
-            let exhausted = older.len() * 2 <= count;
-            bars.splice(..0, older);
-            if exhausted {
-                break;
+    async fn as_published(
+        &self,
+        source: Source,
+        order: &Order<'_>,
+    ) -> Result<Vec<Bar>, SourceError> {
+        if source == Source::Tencent {
+            return self.tencent_bars(order).await;
+        }
+        for id in eastmoney_quotes::ids(order.symbol) {
+            let target = eastmoney::target(&id, order.adjust, order.days);
+            let read = |reply: &str| eastmoney::read(order.symbol, &id, reply);
+            let bars = self.fetcher.get(eastmoney::HOST, &target, read).await?;
+            if !bars.is_empty() {
+                return Ok(ordered(bars, |bar| bar.date));
             }
         }
-        Ok(bars)
-    }
-
-    async fn tencent_page(&self, page: &tencent::Page<'_>) -> Result<Vec<Bar>, SourceError> {
-        let mut hosts = tencent::HOSTS;
-        hosts.sort_by_key(|(host, _)| self.fetcher.is_resting(*host));
-        let mut result = Err(SourceError::Empty);
-        for (host, prefix) in hosts {
-            let read = |reply: &str| page.read(reply).ok_or(SourceError::Format);
-            result = self.fetcher.get(host, &format!("{prefix}{}", page.target()), read).await;
-            if result.is_ok() {
-                break;
-            }
-        }
-        result
-    }
-
-    async fn tencent_key(&self, symbol: &Symbol) -> Result<Option<String>, SourceError> {
-        if let Some(key) = tencent::key(symbol) {
-            return Ok(Some(key));
-        }
-        let fetch = async {
-            let key = Tencent.quote_key(symbol);
-            let failed = |error| vec![Failure { source: Source::Tencent, error }];
-            let rows = self.rows(&Tencent, &key).await.map_err(failed);
-            let rows = rows.map_err(MarketError::Unavailable)?;
-            let row = rows.get(&key).ok_or(MarketError::NotFound { unanswered: Vec::new() })?;
-            Ok(format!("us{}", row.text(2)))
-        };
-        match self.cached(&format!("venue/{symbol}"), VENUE_LIFETIME, fetch).await {
-            Err(MarketError::Unavailable(mut failures)) => {
-                Err(failures.pop().map_or(SourceError::Format, |failure| failure.error))
-            }
-            key => Ok(key.ok()),
-        }
+        Ok(Vec::new())
     }
 }
 
@@ -181,12 +133,4 @@ fn anchored(factors: Vec<f64>, adjust: Adjust) -> Vec<f64> {
         (Some(first), Adjust::Backward) => factors.iter().map(|factor| factor / first).collect(),
         _ => factors,
     }
-}
-
-/// Oldest first, keeping the last word on each date.
-fn ordered(mut bars: Vec<Bar>) -> Vec<Bar> {
-    bars.reverse();
-    bars.sort_by_key(|bar| bar.date);
-    bars.dedup_by_key(|bar| bar.date);
-    bars
 }

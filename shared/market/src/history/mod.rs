@@ -2,6 +2,8 @@
 
 mod download;
 mod files;
+mod order;
+mod paging;
 mod proportional;
 mod series;
 
@@ -13,7 +15,7 @@ use xclaw_finance::{Adjust, Bar, Currency, Period, Symbol};
 
 use crate::cache::Lifetime;
 use crate::{Failure, MarketData, MarketError, Source};
-use download::Order;
+use order::Order;
 use series::Series;
 
 const IN_SESSION: Duration = Duration::from_secs(60);

@@ -5,6 +5,7 @@ use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 use xclaw_finance::{Adjust, Bar, Nonsense, Period, Symbol};
 
+use super::order::Order;
 use super::{BarsRequest, History};
 use crate::{Failure, MarketData, MarketError, Source, SourceError};
 
@@ -22,6 +23,18 @@ pub(super) struct Series {
 }
 
 impl Series {
+    /// `bars` as a source gave them.
+    pub(super) fn published(bars: Vec<Bar>, order: &Order, fetched_at: Timestamp) -> Self {
+        let raw = order.adjust == Adjust::None;
+        Self {
+            raw_closes: raw.then(|| bars.iter().map(|bar| bar.close).collect()),
+            bars,
+            adjust: order.adjust,
+            proportional: order.symbol.is_index(),
+            fetched_at,
+        }
+    }
+
     /// Multiplies each of the `raw` bars by its factor.
     pub(super) fn scaled(raw: &[Bar], factors: &[f64], adjust: Adjust, at: Timestamp) -> Self {
         // Six places keep all the sources' precision and none of the float's noise.
@@ -63,6 +76,14 @@ pub(super) fn start_of(period: Period, date: Date) -> Date {
         Period::Weekly => date.saturating_sub(date.weekday().to_monday_zero_offset().days()),
         Period::Monthly => date.first_of_month(),
     }
+}
+
+/// Oldest first, keeping the last word on each date.
+pub(super) fn ordered<T>(mut rows: Vec<T>, date: impl Fn(&T) -> Date) -> Vec<T> {
+    rows.reverse();
+    rows.sort_by_key(&date);
+    rows.dedup_by_key(|row| date(row));
+    rows
 }
 
 fn merge(earlier: Bar, later: Bar) -> Bar {

@@ -65,12 +65,15 @@ impl MarketData {
         let query = Query::new(text, hint);
         // Tencent does not know Beijing, so anything short of the exact name asks further.
         let exact = |hits: &[Hit]| hits.iter().any(|hit| query.is_name_of(hit));
-        let search = self.search(text, exact).await;
-        if !search.answered() {
-            return Err(MarketError::Unavailable(search.failures));
+        let mut search = self.search(text, exact).await;
+        if search.hits.is_empty() && !search.failures.is_empty() && text.is_ascii() {
+            search.hits = self.search_in_english(text).await;
         }
         if search.hits.is_empty() {
-            return Err(MarketError::NotFound { unanswered: search.failures });
+            return Err(match search.answered() {
+                true => MarketError::NotFound { unanswered: search.failures },
+                false => MarketError::Unavailable(search.failures),
+            });
         }
         let company = query.company(&search.hits)?;
         let found = self.quote_of_company(company, hint.unwrap_or(self.default_market)).await?;
@@ -85,7 +88,7 @@ impl MarketData {
         hint: Option<Market>,
     ) -> Result<Found, MarketError> {
         let found = match self.quote_of(ticker, Vec::new()).await {
-            Ok(found) if is_live(&found) => found,
+            Ok(found) if self.is_live(&found) => found,
             Err(error @ MarketError::Unavailable(_)) => return Err(error),
             as_ticker => return likelier(ticker, as_ticker, self.by_name(text, hint).await),
         };
@@ -105,7 +108,7 @@ impl MarketData {
         let results = self.quotes(&symbols).await.into_iter();
         let (mut live, mut rest): (Vec<_>, Vec<_>) = results
             .map(|result| result.map(|quote| self.found(quote, Vec::new())))
-            .partition(|result| result.as_ref().is_ok_and(is_live));
+            .partition(|result| result.as_ref().is_ok_and(|found| self.is_live(found)));
         if live.len() > 1 {
             return Err(ambiguous(live.iter().flatten().map(listing).collect()));
         }
@@ -130,8 +133,14 @@ impl MarketData {
         Ok(self.found(self.quote(symbol).await?, others))
     }
 
+    /// A thinly traded stock can miss a session and still be the one that was meant.
+    fn is_live(&self, found: &Found) -> bool {
+        let quote = &found.quote.value;
+        quote.status != Status::Delisted && quote.age(self.now()) != Age::Stale
+    }
+
     fn found(&self, quote: Sourced<Quote>, others: Vec<Listing>) -> Found {
-        Found { age: quote.value.age(self.clock.now()), quote, others, unchecked: false }
+        Found { age: self.calendar.age(&quote.value, self.now()), quote, others, unchecked: false }
     }
 }
 
@@ -151,10 +160,6 @@ fn likelier(
         Err(error @ MarketError::Ambiguous(_)) => Err(error),
         Err(error) => as_ticker.map(|dead| Found { unchecked: true, ..dead }).map_err(|_| error),
     }
-}
-
-fn is_live(found: &Found) -> bool {
-    found.quote.value.status != Status::Delisted && found.age != Age::Stale
 }
 
 /// Whether the security may exist although no quote came.

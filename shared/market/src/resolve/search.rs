@@ -1,6 +1,7 @@
 //! Asking the directories, and pooling their hits.
 
 use crate::fetch::encode;
+use crate::sources::yahoo::Yahoo;
 use crate::sources::{Directory, Eastmoney, Hit, Sina, Tencent};
 use crate::{Failure, MarketData, SourceError};
 
@@ -52,5 +53,11 @@ impl MarketData {
             }
         }
         search
+    }
+
+    /// Yahoo knows neither Chinese nor pinyin, so its finding nothing, or failing, tells nothing.
+    pub(super) async fn search_in_english(&self, text: &str) -> Vec<Hit> {
+        let read = |reply: &str| Yahoo.hits(reply).ok_or(SourceError::Format);
+        self.fetcher.get(Yahoo.host(), &Yahoo.target(&encode(text)), read).await.unwrap_or_default()
     }
 }

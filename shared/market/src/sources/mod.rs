@@ -2,12 +2,14 @@
 
 pub(crate) mod bars;
 mod eastmoney;
+pub(crate) mod eastmoney_quotes;
 mod row;
 mod sina;
 mod tencent;
 #[cfg(test)]
 mod tests;
 pub(crate) mod yahoo;
+mod yahoo_chart;
 
 use serde::{Deserialize, Serialize};
 use xclaw_finance::{Currency, Exchange, ExchangeRate, Quote, Symbol};

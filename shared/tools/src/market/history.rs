@@ -74,17 +74,16 @@ impl Tool for StockHistory {
         let first = history.warm_up.max(history.bars.len().saturating_sub(limit));
         let rows: Vec<_> = (first..history.bars.len()).map(|at| Row::new(history, at)).collect();
         let left_out = if start.is_some() { first - history.warm_up } else { 0 };
+        let changes = rows.iter().any(|row| row.change_pct.is_some());
         let context = context! {
             header => subject.header()?,
             other_adjust => args.adjust.is_some_and(|it| it != history.adjust) && !history.symbol.is_index(),
             shares => if history.symbol.board() == Board::Fund { "份" } else { "股" },
-            rows => rows.iter().map(Row::text).collect::<Vec<_>>(),
+            rows => rows.iter().map(|row| row.text(changes)).collect::<Vec<_>>(),
             left_out,
-            caveat => match history.adjust {
-                _ if history.proportional => "",
-                Adjust::None => "gaps",
-                Adjust::Forward | Adjust::Backward => "additive",
-            },
+            changes,
+            raw => history.adjust == Adjust::None && !history.proportional,
+            additive => history.adjust != Adjust::None && !history.proportional,
         };
         let bars: Value = rows.iter().map(Row::data).collect();
         let data = subject.data(json!({"bars": bars, "left_out": left_out}));
@@ -119,10 +118,14 @@ impl<'a> Row<'a> {
             let pct = (exact(bar.close)? - before).checked_div(before)?;
             Some(round(pct.checked_mul(Decimal::ONE_HUNDRED)?, 2))
         };
+        // Subtracted dividends bend a ratio more the older it is, and a raw one jumps at ex-dates.
+        let age = history.symbol.market().date_at(history.fetched_at).duration_since(bar.date);
+        let recent = history.adjust == Adjust::Forward && age.as_hours() <= 366 * 24;
+        let is_return = history.proportional || recent;
         let fine = matches!(history.symbol.board(), Board::Fund | Board::Bond);
         Self {
             bar,
-            change_pct: at.checked_sub(1).and_then(change),
+            change_pct: at.checked_sub(1).filter(|_| is_return).and_then(change),
             places: if fine { 3 } else { 2 },
         }
     }
@@ -133,13 +136,13 @@ impl<'a> Row<'a> {
         [open, high, low, close].map(exact)
     }
 
-    fn text(&self) -> String {
+    fn text(&self, with_change: bool) -> String {
         let price =
             |price| padded(round(price, if price < Decimal::ONE { 4 } else { 3 }), self.places);
         let prices = self.prices().map(|it| it.map(price));
         let change = self.change_pct.map(|pct| signed(pct) + "%");
         let volume = self.bar.volume.map(|shares| large(shares.into()).replace(' ', ""));
-        let cells = prices.into_iter().chain([change, volume]);
+        let cells = prices.into_iter().chain(with_change.then_some(change)).chain([volume]);
         let cells: Vec<_> = cells.map(|cell| cell.unwrap_or_else(|| "未知".into())).collect();
         format!("{} {}", self.bar.date, cells.join(" "))
     }

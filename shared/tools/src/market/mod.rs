@@ -1,6 +1,7 @@
 //! Tools over market data.
 
 mod analytics;
+mod calendar;
 pub(crate) mod dates;
 pub(crate) mod error;
 mod history;
@@ -8,11 +9,14 @@ mod indicators;
 pub(crate) mod picture;
 mod quote;
 pub(crate) mod research;
+mod rate;
 pub(crate) mod subject;
 
 pub(crate) use analytics::{
     EtfPremiumAnalysis, StockCorrelation, StockGapAnalysis, StockLiquidity,
 };
+pub(crate) use calendar::TradingCalendar;
 pub(crate) use history::StockHistory;
 pub(crate) use indicators::StockIndicators;
 pub(crate) use quote::StockQuote;
+pub(crate) use rate::ExchangeRate;

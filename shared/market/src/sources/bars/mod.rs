@@ -1,5 +1,7 @@
 //! Each vendor's bars: what to ask for, and how to read the reply.
 
+pub(crate) mod eastmoney;
+pub(crate) mod sina;
 pub(crate) mod tencent;
 
 use xclaw_finance::{Board, Market, Symbol};
@@ -15,7 +17,7 @@ fn shares(volume: Option<f64>, unit: Option<f64>) -> Option<u64> {
 
 /// The shares in one unit of volume, for a vendor that counts the mainland in lots. `None` where
 /// no recording shows the unit.
-fn lot(symbol: &Symbol) -> Option<f64> {
+pub(super) fn lot(symbol: &Symbol) -> Option<f64> {
     match (symbol.market(), symbol.board()) {
         (_, Board::Bond | Board::Other) | (Market::Hk, Board::Index) => None,
         (Market::Cn, _) => Some(100.0),

@@ -56,9 +56,12 @@ impl Page<'_> {
     pub(crate) fn read(&self, reply: &str) -> Option<Vec<Bar>> {
         let reply: Value = serde_json::from_str(reply.get(reply.find('{')?..)?).ok()?;
         let (data, (adjust, period)) = (&reply["data"][self.key], self.words());
-        // With nothing to adjust, the rows come under the plain name.
-        let rows = data.get(format!("{adjust}{period}")).or(data.get(period))?;
-        rows.as_array()?.iter().map(|row| self.bar(row)).collect()
+        // With nothing to adjust, the rows come under the plain name. So do unadjusted ones, which
+        // a dividend gives away.
+        let paid = |row: &Value| row[6]["FHcontent"].as_str().is_some_and(|it| !it.is_empty());
+        let plain = data[period].as_array().filter(|rows| !rows.iter().any(paid));
+        let rows = data[format!("{adjust}{period}")].as_array().or(plain)?;
+        rows.iter().map(|row| self.bar(row)).collect()
     }
 
     fn bar(&self, row: &Value) -> Option<Bar> {

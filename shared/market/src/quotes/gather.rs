@@ -1,47 +1,27 @@
-//! Quotes and exchange rates: in batches, from one source after another.
+//! Asking Tencent and Sina, each for what the other did not give.
 
-use xclaw_finance::{Age, Currency, ExchangeRate, Quote, Symbol};
+use rust_decimal::Decimal;
+use xclaw_finance::{Currency, ExchangeRate, Quote, Symbol};
 
+use super::BATCH;
 use crate::sources::{QuoteFeed, Row, Rows};
-use crate::{Failure, MarketData, MarketError, SourceError, Sourced};
+use crate::{Failure, MarketData, MarketError, Source, SourceError, Sourced};
 
-/// Longer lists have been seen to fail.
-const BATCH: usize = 60;
+type Test<'a, T> = &'a (dyn Fn(&T) -> bool + Sync);
 
 impl MarketData {
-    /// One result for each symbol, in the order given.
-    pub async fn quotes(&self, symbols: &[Symbol]) -> Vec<Result<Sourced<Quote>, MarketError>> {
-        let now = self.clock.now();
-        self.gather(symbols, |quote| quote.age(now) != Age::Stale).await
-    }
-
-    pub async fn quote(&self, symbol: &Symbol) -> Result<Sourced<Quote>, MarketError> {
-        only(self.quotes(std::slice::from_ref(symbol)).await)
-    }
-
-    /// The price of one `base` in `quote`, for the pairs that the sources list.
-    pub async fn exchange_rate(
-        &self,
-        base: Currency,
-        quote: Currency,
-    ) -> Result<Sourced<ExchangeRate>, MarketError> {
-        only(self.gather(&[(base, quote)], |_| true).await)
-    }
-
     /// Each source is asked only for what still lacks a `good` answer. An answer that is not good
     /// is kept in case nothing better comes.
-    async fn gather<W: Wanted>(
+    pub(super) async fn gather<'a, W: Wanted>(
         &self,
-        wanted: &[W],
-        good: impl Fn(&W::Answer) -> bool,
-    ) -> Vec<Result<Sourced<W::Answer>, MarketError>> {
+        wanted: &'a [W],
+        good: Test<'a, W::Answer>,
+    ) -> Vec<Progress<'a, W>> {
         let mut feeds = self.feeds;
         feeds.sort_by_key(|feed| self.fetcher.is_resting(feed.host()));
-        let mut progress: Vec<_> = wanted.iter().map(Progress::new).collect();
+        let mut progress: Vec<_> = wanted.iter().map(|it| Progress::new(it, good)).collect();
         for feed in feeds {
-            let mut open: Vec<_> = (progress.iter_mut())
-                .filter(|item| !item.answer.as_ref().is_some_and(|answer| good(&answer.value)))
-                .collect();
+            let mut open: Vec<_> = progress.iter_mut().filter(|item| item.is_open()).collect();
             let mut down = None;
             for batch in open.chunks_mut(BATCH) {
                 let keys: Vec<_> = batch.iter().map(|item| item.wanted.key(feed)).collect();
@@ -51,12 +31,15 @@ impl MarketData {
                     None => self.rows(feed, &keys.join(",")).await,
                 };
                 for (item, key) in batch.iter_mut().zip(&keys) {
-                    item.note(feed, rows.as_ref().map(|rows| rows.get(key)), &good);
+                    let read = |rows: &Rows| rows.get(key).map(|row| item.wanted.read(feed, &row));
+                    let answer = rows.as_ref().map_err(Clone::clone);
+                    let answer = answer.and_then(|rows| read(rows).transpose());
+                    item.note(feed.source(), answer);
                 }
                 down = rows.err();
             }
         }
-        progress.into_iter().map(Progress::finish).collect()
+        progress
     }
 
     pub(crate) async fn rows(&self, feed: &dyn QuoteFeed, keys: &str) -> Result<Rows, SourceError> {
@@ -64,16 +47,13 @@ impl MarketData {
     }
 }
 
-fn only<T>(mut results: Vec<Result<T, MarketError>>) -> Result<T, MarketError> {
-    results.pop().unwrap_or(Err(MarketError::Empty))
-}
-
 /// Something that a quote feed has one row for.
-trait Wanted {
+pub(super) trait Wanted {
     type Answer;
 
     fn key(&self, feed: &dyn QuoteFeed) -> String;
     fn read(&self, feed: &dyn QuoteFeed, row: &Row) -> Result<Self::Answer, SourceError>;
+    fn check(answer: &Self::Answer) -> Result<(), SourceError>;
 }
 
 impl Wanted for Symbol {
@@ -84,9 +64,11 @@ impl Wanted for Symbol {
     }
 
     fn read(&self, feed: &dyn QuoteFeed, row: &Row) -> Result<Quote, SourceError> {
-        let quote = feed.quote(self, row).ok_or(SourceError::Format)?;
-        quote.check()?;
-        Ok(quote)
+        feed.quote(self, row).ok_or(SourceError::Format)
+    }
+
+    fn check(quote: &Quote) -> Result<(), SourceError> {
+        Ok(quote.check()?)
     }
 }
 
@@ -100,31 +82,41 @@ impl Wanted for (Currency, Currency) {
     fn read(&self, feed: &dyn QuoteFeed, row: &Row) -> Result<ExchangeRate, SourceError> {
         feed.rate(self.0, self.1, row).ok_or(SourceError::Format)
     }
+
+    /// None of these currencies moves by half in a day, so such a rate was read from the wrong place.
+    fn check(rate: &ExchangeRate) -> Result<(), SourceError> {
+        let jumped = |before: Decimal| (rate.rate - before).abs() > before / Decimal::TWO;
+        if rate.prev_close.is_some_and(jumped) { Err(SourceError::Format) } else { Ok(()) }
+    }
 }
 
 /// What the sources have said so far about one wanted thing.
-struct Progress<'a, W: Wanted> {
-    wanted: &'a W,
+pub(super) struct Progress<'a, W: Wanted> {
+    pub wanted: &'a W,
+    good: Test<'a, W::Answer>,
     answer: Option<Sourced<W::Answer>>,
     failures: Vec<Failure>,
     denied: bool,
 }
 
 impl<'a, W: Wanted> Progress<'a, W> {
-    fn new(wanted: &'a W) -> Self {
-        Self { wanted, answer: None, failures: Vec::new(), denied: false }
+    fn new(wanted: &'a W, good: Test<'a, W::Answer>) -> Self {
+        Self { wanted, good, answer: None, failures: Vec::new(), denied: false }
     }
 
-    fn note(
-        &mut self,
-        feed: &dyn QuoteFeed,
-        row: Result<Option<Row>, &SourceError>,
-        good: impl Fn(&W::Answer) -> bool,
-    ) {
-        let source = feed.source();
-        let read = |row: Option<Row>| row.map(|row| self.wanted.read(feed, &row)).transpose();
-        match row.map_err(Clone::clone).and_then(read) {
-            Ok(Some(value)) if self.answer.is_none() || good(&value) => {
+    pub(super) fn is_open(&self) -> bool {
+        !self.answer.as_ref().is_some_and(|answer| (self.good)(&answer.value))
+    }
+
+    /// Whether a failure may be why there is no good answer.
+    pub(super) fn is_let_down(&self) -> bool {
+        self.is_open() && !self.failures.is_empty()
+    }
+
+    /// `Ok(None)` is the source's word that it knows no such thing.
+    pub(super) fn note(&mut self, source: Source, answer: Result<Option<W::Answer>, SourceError>) {
+        match answer.and_then(|it| it.as_ref().map_or(Ok(()), W::check).map(|()| it)) {
+            Ok(Some(value)) if self.answer.is_none() || (self.good)(&value) => {
                 self.answer = Some(Sourced { source, value });
             }
             Ok(Some(_)) => {}
@@ -133,7 +125,7 @@ impl<'a, W: Wanted> Progress<'a, W> {
         }
     }
 
-    fn finish(self) -> Result<Sourced<W::Answer>, MarketError> {
+    pub(super) fn finish(self) -> Result<Sourced<W::Answer>, MarketError> {
         self.answer.ok_or(if self.denied {
             MarketError::NotFound { unanswered: self.failures }
         } else {
