@@ -39,7 +39,7 @@ async fn a_real_sources_reply_gives_its_own_price() {
     let Some(samples) = recordings::folder("market/samples") else { return };
     let product = product().await;
     // The recording is old, and a fresher quote from the next source would rightly beat it.
-    product.market.fail(market::SINA, Fault::Empty).replay(
+    product.market.fail_all_but(&[market::TENCENT], Fault::Empty).replay(
         market::TENCENT,
         std::fs::read(samples.join("tencent_quote_cn_hk_us.gbk.txt")).unwrap(),
     );
@@ -53,7 +53,7 @@ async fn a_real_sources_reply_gives_its_own_price() {
 #[tokio::test]
 async fn with_every_source_down_the_model_is_told_so_and_given_no_price() {
     let product = product().await;
-    product.market.fail(market::TENCENT, Fault::Html).fail(market::SINA, Fault::DropConnection);
+    product.market.fail_all_but(&[], Fault::Html).fail(market::SINA, Fault::DropConnection);
 
     let reply = product.start().await.say("a", QUESTION).await;
 

@@ -61,6 +61,16 @@ async fn quote_prints_one_result_for_each_symbol_and_fails_if_any_does() {
 }
 
 #[tokio::test]
+async fn quotes_for_many_codes_take_one_request() {
+    let product = product().await;
+    let codes = "600519 601318 603001 603002 688981 510300 000001 300750 920001 00700 AAPL.US";
+    let args: Vec<_> = ["quote", "--json"].into_iter().chain(codes.split(' ')).collect();
+    let run = product.run(&args).await;
+    assert_eq!((run.ok, json_lines(&run.stdout).len()), (true, 11));
+    assert_eq!(product.market.requests().len(), 1);
+}
+
+#[tokio::test]
 async fn tools_are_listed_in_each_format_and_run_by_name() {
     let product = product().await;
     for (format, schema) in [
@@ -92,7 +102,8 @@ async fn doctor_calls_nothing_unless_asked_and_fails_on_what_is_broken() {
     assert_eq!((product.model.requests().len(), product.market.requests().len()), (0, 0));
     assert!(product.run(&["doctor", "--online"]).await.ok);
 
-    product.market.fail(market::SINA, Fault::Status(403));
+    // A last resort that fails is only a warning.
+    product.market.fail(market::SINA, Fault::Status(403)).fail(market::YAHOO, Fault::Status(429));
     let product = product.set("api_key", "sk-wrong-key");
     let doctor = product.run(&["doctor", "--online"]).await;
 

@@ -16,6 +16,10 @@ async fn held_at_each_step(gate: &Gate) -> Product {
         match seen.last_results() {
             [] if first.starts_with("ask") => answer.held(gate.clone()),
             [_] if first.starts_with("answer") => answer.held_midway(gate.clone()),
+            // A quote that no other chat has put in the cache.
+            [] if first.starts_with("tool") => {
+                answer.and_call("stock_quote", json!({ "symbol": "00700" }))
+            }
             _ => answer,
         }
     })
@@ -64,7 +68,8 @@ async fn a_killed_server_resumes_every_step(product: Product, model_gate: Gate) 
     // Only what was cut off ran twice: two first model calls, and one quote.
     let first_calls =
         product.model.requests().iter().filter(|seen| seen.messages.len() == 1).count();
-    assert_eq!((first_calls, product.market.requests().len()), (5 + 2, 5 + 1));
+    let quotes = product.market.requests().iter().filter(|it| it.target.contains("00700")).count();
+    assert_eq!((first_calls, quotes), (5 + 2, 1 + 1));
     assert_eq!(product.model.refusals(), [""; 0]);
 }
 

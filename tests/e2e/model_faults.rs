@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use xclaw_testkit::Gate;
-use xclaw_testkit::model::{Answer, KEY, ModelServer};
+use xclaw_testkit::model::{Answer, KEY, ModelServer, Seen};
 use xclaw_testkit::product::{assistant, question, send};
 
 use crate::{PRICE, QUESTION, assert_has, product_with, scripted};
@@ -129,7 +129,8 @@ async fn a_model_that_calls_for_ever_is_stopped_with_what_it_found() {
 
         assert_has(&reply, "没有新的进展");
         assert_has(&reply, PRICE);
-        assert_eq!(product.market.requests().len(), 2);
+        let priced = |seen: &Seen| seen.last_results().iter().any(|it| it.text.contains(PRICE));
+        assert_eq!(product.model.requests().iter().filter(|seen| priced(seen)).count(), 2);
         assert_eq!(server.say("a", "在吗").await, "在");
     }
 }

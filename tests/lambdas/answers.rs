@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
-use xclaw_testkit::market::{Fault, MOUTAI_PRICE, SINA, TENCENT};
+use xclaw_testkit::market::{Fault, MOUTAI_PRICE, TENCENT};
 use xclaw_testkit::model::{Answer, ModelServer};
 use xclaw_testkit::{Gate, recordings};
 
@@ -26,7 +26,7 @@ fn price(lambdas: &Deployment) -> String {
     };
     let recording = std::fs::read(folder.join("tencent_quote_cn_hk_us.gbk.txt")).unwrap();
     // The recording is old, so a second source that answered would be preferred.
-    lambdas.market.replay(TENCENT, recording).fail(SINA, Fault::Status(503));
+    lambdas.market.replay(TENCENT, recording).fail_all_but(&[TENCENT], Fault::Status(503));
     "1303.38".into()
 }
 

@@ -2,6 +2,8 @@
 
 mod hours;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use jiff::Timestamp;
 use jiff::civil::{Date, Weekday};

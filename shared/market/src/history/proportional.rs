@@ -89,3 +89,69 @@ impl Line {
         if (least..=most).contains(&self.presumed) { self.presumed } else { least.midpoint(most) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::ToSpan;
+    use jiff::civil::date;
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn bar(day: usize, prices: [f64; 4]) -> Bar {
+        let [open, high, low, close] = prices.map(|price| (price * 100.0).round() / 100.0);
+        let date = date(2024, 1, 1) + (day as i64).days();
+        Bar { date, open, high, low, close, volume: None, amount: None }
+    }
+
+    fn mapped(day: usize, it: &Bar, change: impl Fn(f64) -> f64) -> Bar {
+        bar(day, [it.open, it.high, it.low, it.close].map(change))
+    }
+
+    #[test]
+    fn series_that_are_unrelated_or_of_other_days_give_no_factors() {
+        let raw: Vec<_> = (0..60).map(|day| bar(day, [10.0, 11.0, 9.0, 10.5])).collect();
+        let drift = |(day, it)| mapped(day, it, |price| price + day as f64 / 10.0);
+        assert_eq!(factors(&raw, &raw.iter().enumerate().map(drift).collect::<Vec<_>>()), None);
+        assert_eq!(factors(&raw[1..], &raw[..59]), None);
+        assert_eq!(factors(&raw, &raw), Some(vec![1.0; 60]));
+    }
+
+    proptest! {
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
+            ..Config::default()
+        })]
+
+        #[test]
+        fn subtracted_dividends_and_bonus_shares_give_back_the_true_returns(
+            start in 100.0..2000.0f64,
+            moves in prop::collection::vec(-0.05..0.05f64, 120),
+            events in prop::collection::vec((0.005..0.08f64, prop::sample::select(vec![1.0, 1.3, 3.0])), 3),
+        ) {
+            let (mut raw, mut adjusted) = (Vec::<Bar>::new(), Vec::<[f64; 4]>::new());
+            let mut expected = Vec::<f64>::new();
+            for (day, change) in moves.iter().enumerate() {
+                let mut open = raw.last().map_or(start, |it| it.close);
+                if day % 40 == 20 {
+                    let (cash, shares) = (open * events[day / 40].0, events[day / 40].1);
+                    let ex = |price: f64| (price - cash) / shares;
+                    adjusted.iter_mut().for_each(|prices| *prices = prices.map(ex));
+                    expected.iter_mut().for_each(|factor| *factor *= ex(open) / open);
+                    open = ex(open);
+                }
+                let close = open * (1.0 + change);
+                let it = bar(day, [open, open.max(close) * 1.01, open.min(close) * 0.99, close]);
+                raw.push(it);
+                adjusted.push([it.open, it.high, it.low, it.close]);
+                expected.push(1.0);
+            }
+            let adjusted: Vec<_> = adjusted.into_iter().enumerate().map(|(day, it)| bar(day, it)).collect();
+            for (found, expected) in factors(&raw, &adjusted).unwrap().iter().zip(expected) {
+                prop_assert!((found / expected - 1.0).abs() < 0.004, "{found} is not {expected}");
+            }
+        }
+    }
+}

@@ -51,7 +51,7 @@ impl Chart {
         let splits: Vec<_> = splits.map(|(_, event)| split(event)).collect::<Option<_>>()?;
         let day = |(at, date): (usize, Date)| {
             let ratio: f64 = splits.iter().filter(|it| it.0 > date).map(|it| it.1).product();
-            let price = |name| Some((short(self.cell(name, at))? * ratio * 1e4).round() / 1e4);
+            let price = |name| unsplit(short(self.cell(name, at))?, ratio);
             let volume = self.cell("volume", at).as_f64().filter(|shares| *shares >= 0.0);
             let volume = volume.filter(|shares| is_counted(symbol, *shares));
             let bar = Bar {
@@ -128,6 +128,11 @@ fn is_counted(symbol: &Symbol, shares: f64) -> bool {
 /// Its bars are 32-bit floats written out in full: 269.70001220703125 is 269.7.
 fn short(value: &Value) -> Option<f64> {
     (value.as_f64()? as f32).to_string().parse().ok()
+}
+
+/// The product has six good digits, and noise after them.
+fn unsplit(price: f64, ratio: f64) -> Option<f64> {
+    if ratio == 1.0 { Some(price) } else { format!("{:.5e}", price * ratio).parse().ok() }
 }
 
 fn decimal(value: Option<f64>) -> Option<Decimal> {

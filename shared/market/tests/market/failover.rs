@@ -2,12 +2,12 @@ use std::time::Duration;
 
 use xclaw_core::http::HttpError;
 use xclaw_core::limits::REPLY_BYTES;
-use xclaw_finance::{Age, Nonsense};
-use xclaw_market::{Failure, Hint, MarketError, Source, SourceError};
+use xclaw_finance::{Age, Nonsense, Quote};
+use xclaw_market::{Failure, Hint, MarketError, Source, SourceError, Sourced};
 use xclaw_testkit::Gate;
-use xclaw_testkit::market::{Fault, SINA, TENCENT};
+use xclaw_testkit::market::{EASTMONEY, Fault, SINA, TENCENT, YAHOO};
 
-use crate::Rig;
+use crate::{Rig, symbol};
 
 /// A synthetic Tencent reply for 600519, at a price of 10.
 fn tencent_reply(time: &str, lots: u32) -> String {
@@ -65,17 +65,21 @@ async fn every_source_failing_is_not_an_unknown_symbol() {
     let rig = Rig::start().await;
     assert_eq!(rig.quote("601999").await, Err(MarketError::NotFound { unanswered: vec![] }));
 
-    // Only Tencent has class shares, so Sina's denial settles nothing.
+    assert_eq!(rig.hosts_asked(), [TENCENT, SINA]);
+
+    // Tencent may know what the others do not, so their denial settles nothing.
     let html = Failure { source: Source::Tencent, error: SourceError::Html };
     rig.server.fail(TENCENT, Fault::Html);
     assert_eq!(
-        rig.quote("BRK.B").await,
+        rig.quote("ZZZZ").await,
         Err(MarketError::NotFound { unanswered: vec![html.clone()] })
     );
 
-    let empty = Failure { source: Source::Sina, error: SourceError::Empty };
-    rig.server.fail(SINA, Fault::Empty);
-    assert_eq!(rig.quote("600519").await, Err(MarketError::Unavailable(vec![empty, html])));
+    let empty = |source| Failure { source, error: SourceError::Empty };
+    let page = Failure { source: Source::Yahoo, error: SourceError::Status(404) };
+    rig.server.fail_all_but(&[TENCENT], Fault::Empty).fail(YAHOO, Fault::Status(404));
+    let failures = vec![empty(Source::Sina), html, page, empty(Source::Eastmoney)];
+    assert_eq!(rig.quote("AAPL").await, Err(MarketError::Unavailable(failures)));
 }
 
 #[tokio::test]
@@ -87,10 +91,11 @@ async fn a_reply_that_cannot_be_believed_gives_no_price() {
         (" ".repeat(REPLY_BYTES + 1), HttpError::TooLarge.into()),
     ] {
         let rig = Rig::start().await;
-        rig.server.replay(TENCENT, reply).fail(SINA, Fault::Status(503));
+        rig.server.replay(TENCENT, reply).fail_all_but(&[TENCENT], Fault::Status(503));
         let failures = vec![
             Failure { source: Source::Tencent, error },
             Failure { source: Source::Sina, error: SourceError::Status(503) },
+            Failure { source: Source::Eastmoney, error: SourceError::Status(503) },
         ];
         assert_eq!(rig.quote("600519").await, Err(MarketError::Unavailable(failures)));
         rig.server.restore(SINA);
@@ -105,7 +110,8 @@ async fn a_stale_quote_is_used_only_when_there_is_no_fresh_one() {
     let found = rig.data.look_up("600519", Hint::default()).await.unwrap();
     assert_eq!((found.quote.source, found.age), (Source::Sina, Age::Today));
 
-    rig.server.fail(SINA, Fault::Html);
+    rig.outlast_quotes();
+    rig.server.fail_all_but(&[TENCENT], Fault::Html);
     let found = rig.data.look_up("600519", Hint::default()).await.unwrap();
     assert_eq!((found.quote.source, found.age), (Source::Tencent, Age::Stale));
     assert_eq!(found.quote.value.volume, Some(50_000));
@@ -114,15 +120,41 @@ async fn a_stale_quote_is_used_only_when_there_is_no_fresh_one() {
 #[tokio::test]
 async fn the_check_tries_each_source_once_and_says_what_is_wrong() {
     let rig = Rig::start().await;
-    assert_eq!(rig.check_sources().await, [("tencent", Ok(())), ("sina", Ok(()))]);
-    assert_eq!(rig.server.requests().len(), 2);
+    let sources = [Source::Tencent, Source::Sina, Source::Yahoo, Source::Eastmoney];
+    assert_eq!(rig.check_sources().await, sources.map(|source| (source, Ok(()))));
+    assert_eq!(rig.server.requests().len(), 4);
 
+    rig.server.fail(YAHOO, Fault::Status(429));
     rig.server.replay(TENCENT, "v_pv_none_match=\"1\";").fail(SINA, Fault::Status(403));
     assert_eq!(
         rig.check_sources().await,
         [
-            ("tencent", Err("has no quote for 000001.SH".into())),
-            ("sina", Err("answered with HTTP 403".into()))
+            (Source::Tencent, Err("has no quote for 000001.SH".into())),
+            (Source::Sina, Err("answered with HTTP 403".into())),
+            (Source::Yahoo, Err("answered with HTTP 429".into())),
+            (Source::Eastmoney, Ok(()))
         ]
     );
+}
+
+#[tokio::test]
+async fn the_last_resorts_give_the_same_figures() {
+    let figures = |quote: Result<Sourced<Quote>, MarketError>| {
+        let it = quote.unwrap().value;
+        (it.symbol, it.currency, [it.price, it.prev_close, it.open, it.high, it.low], it.volume)
+    };
+    for (host, source, codes) in [
+        (YAHOO, Source::Yahoo, &["00700", "AAPL", "BRK.B", "SPX", "HSI"][..]),
+        (EASTMONEY, Source::Eastmoney, &["688981", "920001", "sh000001", "00700", "BRK.B", "IXIC"]),
+        (EASTMONEY, Source::Eastmoney, &["510300"]),
+        (EASTMONEY, Source::Eastmoney, &["600519"]),
+    ] {
+        let symbols: Vec<_> = codes.iter().map(|code| symbol(code)).collect();
+        let usual = Rig::start().await.data.quotes(&symbols).await;
+        let quotes = Rig::with_only(&[host]).await.data.quotes(&symbols).await;
+        for (quote, usual) in quotes.into_iter().zip(usual) {
+            assert_eq!(quote.as_ref().map(|it| it.source), Ok(source));
+            assert_eq!(figures(quote), figures(usual));
+        }
+    }
 }

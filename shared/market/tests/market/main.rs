@@ -2,19 +2,24 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod caching;
 mod failover;
+mod history;
 mod quotes;
+mod recorded_bars;
 mod recordings;
 mod research_damage;
 mod resolving;
+mod trading_days;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use xclaw_core::db::Db;
 use xclaw_core::http::Http;
 use xclaw_core::settings::{MarketSettings, QuoteSource};
 use xclaw_finance::{Market, Quote, Symbol};
-use xclaw_market::{MarketData, MarketError, Sourced};
+use xclaw_market::{MarketData, MarketError, Source, Sourced};
 use xclaw_testkit::TestClock;
 use xclaw_testkit::market::MarketServer;
 
@@ -26,7 +31,7 @@ struct Rig {
     data: MarketData,
     settings: MarketSettings,
     db: Db,
-    _folder: tempfile::TempDir,
+    folder: tempfile::TempDir,
 }
 
 impl Rig {
@@ -47,14 +52,20 @@ impl Rig {
         let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
         let db = Db::new(ports.store, ports.blobs, clock.clone());
         let data = MarketData::new(Http::default(), &settings, db.clone());
-        Self { server, clock, data, settings, db, _folder: folder }
+        Self { server, clock, data, settings, db, folder }
     }
 
-    async fn check_sources(&self) -> Vec<(&'static str, Result<(), String>)> {
+    async fn check_sources(&self) -> Vec<(Source, Result<(), String>)> {
         xclaw_market::check_sources(Http::default(), &self.settings, self.db.shared_clock()).await
     }
 
+    fn outlast_quotes(&self) {
+        self.clock.advance(Duration::from_secs(5));
+    }
+
+    /// Never from the cache.
     async fn quote(&self, text: &str) -> Result<Sourced<Quote>, MarketError> {
+        self.outlast_quotes();
         self.data.quote(&symbol(text)).await
     }
 

@@ -159,15 +159,15 @@ async fn every_quote_recording_gives_its_known_values() {
     for entry in std::fs::read_dir(samples).unwrap() {
         let path = entry.unwrap().path();
         let name = path.file_name().unwrap().to_str().unwrap().split('.').next().unwrap();
-        let (host, other) = match name.split('_').collect::<Vec<_>>()[..] {
-            ["tencent", "quote" | "fx", ..] => (TENCENT, SINA),
-            ["sina", "quote" | "fx", ..] => (SINA, TENCENT),
+        let host = match name.split('_').collect::<Vec<_>>()[..] {
+            ["tencent", "quote" | "fx", ..] => TENCENT,
+            ["sina", "quote" | "fx", ..] => SINA,
             _ => continue,
         };
         let expected = EXPECTED.iter().find(|(known, _)| *known == name);
         let (_, lines) = expected.unwrap_or_else(|| panic!("nothing is expected of {name}"));
         let rig = Rig::start().await;
-        rig.server.replay(host, std::fs::read(&path).unwrap()).fail(other, Fault::Empty);
+        rig.server.replay(host, std::fs::read(&path).unwrap()).fail_all_but(&[host], Fault::Empty);
         for line in lines.lines() {
             let (subject, expected) = line.trim().split_once(' ').unwrap();
             let observed = observed(&rig, subject).await;

@@ -11,6 +11,7 @@ impl Rig {
         let list = |mark: &str, listings: &[Listing]| -> String {
             listings.iter().map(|it| format!(" {mark}{}", it.symbol)).collect()
         };
+        self.outlast_quotes();
         match self.data.look_up(text, Hint { market, index: false }).await {
             Ok(found) => {
                 let doubt = if found.unchecked { " !" } else { "" };

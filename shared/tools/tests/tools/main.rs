@@ -8,6 +8,8 @@ mod etf_premium;
 mod research;
 mod stock_backtest;
 mod stock_indicators;
+mod rates_and_days;
+mod stock_history;
 mod stock_quote;
 
 use std::sync::Arc;

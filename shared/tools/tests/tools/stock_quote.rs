@@ -1,5 +1,7 @@
 //! `stock_quote` as the model and programs see it.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use xclaw_agent::ToolOutcome;
 use xclaw_testkit::market::{Fault, SINA, TENCENT};
@@ -110,6 +112,7 @@ async fn a_security_without_a_trade_says_why_and_shows_no_change() {
         "尚无成交（可能未开盘、在集合竞价或停牌），参考价 20.00 元"
     );
     rig.server.fail(TENCENT, Fault::Empty);
+    rig.clock.advance(Duration::from_secs(5));
     for (symbol, line, suspended) in [
         ("002001", "停牌中，没有最新价", true),
         ("603004", "尚无成交（可能未开盘、在集合竞价或停牌），没有最新价", false),
@@ -158,14 +161,15 @@ async fn an_ambiguous_name_gives_candidates_and_no_price() {
 async fn when_every_source_fails_it_says_so_and_gives_no_price() {
     let rig = Rig::start().await;
     rig.server.fail(TENCENT, Fault::Html);
-    assert!(rig.quote_of("BRK.B").await.text.contains("不能确定它不存在"));
+    assert!(rig.quote_of("ZZZZ.US").await.text.contains("不能确定它不存在"));
 
-    rig.server.fail(SINA, Fault::Status(502));
+    rig.server.fail_all_but(&[TENCENT], Fault::Status(502));
     let text = "暂时无法获取“茅台”的数据，所有数据源都失败了\
-                （新浪财经返回 HTTP 502；腾讯财经返回了网页而不是数据）。请稍后重试，不要估计数字。";
+                （新浪财经返回 HTTP 502；腾讯财经返回了网页而不是数据；东方财富返回 HTTP 502）。请稍后重试，不要估计数字。";
     let data = json!({"error": "unavailable", "candidates": [], "failures": [
         {"source": "sina", "error": "answered with HTTP 502"},
         {"source": "tencent", "error": "sent a web page instead of data"},
+        {"source": "eastmoney", "error": "answered with HTTP 502"},
     ]});
     assert_eq!(
         rig.quote_of("茅台").await,
