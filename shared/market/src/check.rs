@@ -53,7 +53,7 @@ async fn quote(
         Source::Eastmoney => {
             return Ok(fetcher.eastmoney_quotes(std::slice::from_ref(symbol)).await?.pop());
         }
-        Source::File => return Ok(None),
+        _ => return Ok(None),
     };
     let key = feed.quote_key(symbol);
     let rows = fetcher.get(feed.host(), &feed.target(&key), |reply| feed.rows(reply)).await?;

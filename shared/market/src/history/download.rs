@@ -15,15 +15,14 @@ impl MarketData {
     pub(super) fn bar_sources(&self, order: &Order) -> Vec<Source> {
         let resting = |host| self.fetcher.is_resting(host);
         let mut sources = vec![(Source::Tencent, tencent::HOSTS.iter().all(|it| resting(it.0)))];
-        // Their factors are exact, where Tencent's are worked out from rounded prices.
-        let place = |first: bool| usize::from(!(first || order.proportional));
         if sina::covers(order.symbol, order.adjust) {
             let first = self.feeds[0].source() == Source::Sina;
             let factors = order.adjust != Adjust::None && resting(sina::FACTORS_HOST);
-            sources.insert(place(first), (Source::Sina, resting(sina::HOST) || factors));
+            sources.insert(usize::from(!first), (Source::Sina, resting(sina::HOST) || factors));
         }
         if yahoo::key(order.symbol).is_some() {
-            sources.insert(place(false), (Source::Yahoo, resting(yahoo::HOST)));
+            // Its factors are its own, where those from Tencent are worked out from rounded prices.
+            sources.insert(usize::from(!order.proportional), (Source::Yahoo, resting(yahoo::HOST)));
         }
         if !eastmoney_quotes::ids(order.symbol).is_empty() {
             sources.push((Source::Eastmoney, resting(eastmoney::HOST)));

@@ -8,8 +8,8 @@ mod history;
 mod indicators;
 pub(crate) mod picture;
 mod quote;
-pub(crate) mod research;
 mod rate;
+pub(crate) mod research;
 pub(crate) mod subject;
 
 pub(crate) use analytics::{

@@ -5,11 +5,11 @@
 mod analytics;
 mod charts;
 mod etf_premium;
+mod rates_and_days;
 mod research;
 mod stock_backtest;
-mod stock_indicators;
-mod rates_and_days;
 mod stock_history;
+mod stock_indicators;
 mod stock_quote;
 
 use std::sync::Arc;
