@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xclaw_finance::{Exchange, Market, Spelling, Symbol, half_width};
 
 use super::{Hint, known, listing};
-use crate::{MarketData, MarketError};
+use crate::{MarketData, MarketError, Source};
 
 /// Stands where a name would, so that whatever shows the name says that it is missing.
 const UNNAMED: &str = "名称未知";
@@ -40,7 +40,7 @@ impl MarketData {
         }
         match (self.look_up(text, hint).await, evident) {
             (Ok(found), _) => Ok(listing(&found)),
-            (Err(MarketError::Unavailable(_)), Some((listing, true))) => Ok(listing),
+            (Err(error), Some((listing, true))) if is_outage(&error) => Ok(listing),
             (Err(error), _) => Err(error),
         }
     }
@@ -65,5 +65,15 @@ impl MarketData {
             _ => return None,
         };
         Some((known::listing(&symbol).unwrap_or(Listing { symbol, name: UNNAMED.into() }), sure))
+    }
+}
+
+/// The last resorts' word alone does not rule a symbol out.
+fn is_outage(error: &MarketError) -> bool {
+    match error {
+        MarketError::NotFound { unanswered } => [Source::Tencent, Source::Sina]
+            .iter()
+            .all(|source| unanswered.iter().any(|failure| failure.source == *source)),
+        _ => matches!(error, MarketError::Unavailable(_)),
     }
 }

@@ -255,6 +255,9 @@ async fn with_the_quotes_down_only_what_its_form_settles_resolves() {
         let listing = rig.data.resolve(text, Hint::default()).await.unwrap();
         assert_eq!((&listing.symbol, listing.known_name()), (&symbol(code), name));
     }
+    rig.server.restore(EASTMONEY);
+    assert_eq!(rig.data.resolve("601999", Hint::default()).await.unwrap().known_name(), None);
+    rig.server.fail(EASTMONEY, Fault::Html);
     for text in ["700", "byd", "样例重工"] {
         let result = rig.data.resolve(text, Hint::default()).await;
         assert!(matches!(result, Err(MarketError::Unavailable(_))), "{text}");

@@ -14,7 +14,7 @@ use crate::Rig;
 async fn replaying(day: &str, files: &[(&str, &str)]) -> Option<Rig> {
     let folder = recordings::folder("market/samples")?;
     let rig = Rig::at(&format!("{day}T21:00:00+08:00")).await;
-    rig.server.fail(TENCENT, Fault::Empty).fail(SINA, Fault::Empty);
+    rig.server.fail(TENCENT, Fault::Empty).fail(SINA, Fault::Empty).fail(EASTMONEY, Fault::Empty);
     for (host, file) in files {
         rig.server.restore(host).replay(host, std::fs::read(folder.join(file)).unwrap());
     }
