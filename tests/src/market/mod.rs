@@ -171,7 +171,8 @@ impl MarketServer {
         self
     }
 
-    /// Makes `host` answer every acceptable request with `body` until it is restored.
+    /// Makes `host` answer every acceptable request with `body` until it is restored. The start of
+    /// a path may follow the host, to leave its other paths alone.
     pub fn replay(&self, host: &str, body: impl Into<Vec<u8>>) -> &Self {
         self.script().replays.insert(host.into(), body.into());
         self
@@ -213,7 +214,8 @@ async fn relay(
     let (gate, fault, replay, time) = {
         let mut script = script.lock().unwrap();
         script.requests.push(MarketRequest { host: host.into(), target: target.into() });
-        let (fault, replay) = (script.faults.get(host), script.replays.get(host));
+        let replay = script.replays.iter().find(|(start, _)| whole.starts_with(*start));
+        let (fault, replay) = (script.faults.get(host), replay.map(|(_, body)| body));
         (script.gate.clone(), fault.copied(), replay.cloned(), script.time)
     };
     if let Some(gate) = gate {

@@ -81,7 +81,7 @@ async fn alibaba_trades_in_dollars_and_reports_in_yuan() {
 
 #[tokio::test]
 async fn apples_years_are_read_newest_first() {
-    let files = [(YAHOO, "yahoo_timeseries_income_AAPL.json")];
+    let files = [(&*format!("{YAHOO}/ws/"), "yahoo_timeseries_income_AAPL.json")];
     let Some(rig) = replaying("2025-10-29", &files).await else { return };
     let outcome = rig.about("stock_fundamentals", "AAPL.US").await;
     let year = &outcome.data["statements"]["periods"][0];
@@ -93,7 +93,8 @@ async fn apples_years_are_read_newest_first() {
 
 #[tokio::test]
 async fn yahoos_articles_are_put_in_order() {
-    let Some(rig) = replaying("2025-02-25", &[(YAHOO, "yahoo_search_BABA.json")]).await else {
+    let files = [(&*format!("{YAHOO}/v1/"), "yahoo_search_BABA.json")];
+    let Some(rig) = replaying("2025-02-25", &files).await else {
         return;
     };
     let outcome = rig.about("stock_news", "BABA.US").await;
