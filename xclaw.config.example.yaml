@@ -52,6 +52,9 @@ api_key: ""
 web_auth_token: ""
 # Serves anyone with no token. Everyone then sees every chat.
 #allow_unauthenticated: false
+# Makes each token a person of its own: those from `xclaw user add`, and those listed here.
+#multi_user_mode: false
+#user_tokens: []
 # Turn starts, tool runs and failed logins for each client address. 0 turns it off.
 #rate_limit_per_minute: 20
 # Proxies whose X-Forwarded-For or X-Real-IP is believed. Example:

@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use xclaw_agent::TurnRequest;
 use xclaw_core::settings::Sources;
-use xclaw_core::{OwnerId, Principal};
+use xclaw_core::{Namespace, OwnerId, Principal, Settings};
 
 /// An AI assistant for Chinese investors.
 #[derive(Parser)]
@@ -41,6 +41,14 @@ pub(crate) enum Command {
     /// List tools, or run one with no model
     #[command(subcommand)]
     Tool(ToolCommand),
+    /// Add, list or revoke the users of multi-user mode
+    User {
+        #[command(subcommand)]
+        command: crate::user::UserCommand,
+        /// Print JSON, one line for each result
+        #[arg(long, global = true)]
+        json: bool,
+    },
     /// Show quotes by code, name or pinyin
     Quote {
         /// For example 600519, 00700, AAPL, 茅台 or gzmt
@@ -123,8 +131,18 @@ pub(crate) struct Whose {
 }
 
 impl Whose {
-    /// Whoever can run the command can read the data folder, and so is the administrator.
-    pub(crate) fn owner(&self) -> anyhow::Result<OwnerId> {
-        Principal::administrator().owner(&self.chat_id).map_err(|why| anyhow!("--chat-id {why}"))
+    /// Whoever can run the command can read the data folder, and so may act for any web user.
+    pub(crate) fn owner(&self, settings: &Settings) -> anyhow::Result<OwnerId> {
+        let (web, administrator) = (&settings.web, Principal::administrator());
+        let caller = match Namespace::split(&self.chat_id) {
+            Some((user, _))
+                if web.multi_user_mode
+                    && web.namespace_of(&administrator).as_ref() != Some(&user) =>
+            {
+                Principal::user(&user)
+            }
+            _ => administrator,
+        };
+        web.owner(&caller, &self.chat_id).map_err(|why| anyhow!("--chat-id {why}"))
     }
 }

@@ -16,7 +16,7 @@ pub(crate) async fn offer(app: &App, whose: &Whose, attachments: &[Attachment]) 
         return Ok(());
     };
     for file in attachments {
-        let content = app.file(&whose.owner()?, &file.id).await?;
+        let content = app.file(&whose.owner(app.settings())?, &file.id).await?;
         let content = content.with_context(|| format!("{} is no longer stored", file.name))?;
         let path = folder.join(&file.name);
         std::fs::create_dir_all(folder)

@@ -106,7 +106,8 @@ pub(crate) async fn run(config: &Path, options: Options) -> Result<ExitCode> {
 
     let file =
         csv.map(|path| read(&path).with_context(|| format!("cannot read {}", path.display())));
-    let (file, owner, app) = (file.transpose()?, whose.owner()?, open::quietly(config).await?);
+    let (file, app) = (file.transpose()?, open::quietly(config).await?);
+    let owner = whose.owner(app.settings())?;
     let outcome = match file {
         Some(file) => app.backtest_file(owner, file, args).await?,
         None => app.run_tool(owner, "stock_backtest", args).await?,

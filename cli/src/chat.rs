@@ -25,11 +25,11 @@ struct Terminal {
 }
 
 pub(crate) async fn run(config: &Path, mut options: Chat) -> Result<ExitCode> {
-    let owner = options.whose.owner()?;
+    let app = open::quietly(config).await?;
+    let owner = options.whose.owner(app.settings())?;
     text::check_name(&options.conversation).map_err(|why| anyhow!("--conversation {why}"))?;
     let message = options.message.take();
-    let mut terminal =
-        Terminal { app: open::quietly(config).await?, owner, options, signals: Signals::catch()? };
+    let mut terminal = Terminal { app, owner, options, signals: Signals::catch()? };
     let ok = match message {
         Some(message) => terminal.send(message).await? == Status::Completed,
         None => terminal.converse().await?,
@@ -106,7 +106,7 @@ impl Terminal {
         };
         if json {
             output::json(
-                &json!({ "chat_id": owner.id(), "status": ending.status(), "reply": ending.reply }),
+                &json!({ "chat_id": app.settings().web.chat_id(owner), "status": ending.status(), "reply": ending.reply }),
             )?;
         } else if ending.failure().is_some() {
             bail!("{}", output::inert(&ending.reply));

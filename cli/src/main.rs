@@ -13,6 +13,7 @@ mod signals;
 mod start;
 mod status;
 mod tool;
+mod user;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -49,6 +50,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Setup(options) => setup::run(config, options).await,
         Command::Doctor { online } => doctor::run(config, online).await,
         Command::Status(whose) => status::run(config, &whose).await,
+        Command::User { command, json } => user::run(config, command, json).await,
         Command::Chat(options) => chat::run(config, options).await,
         Command::Tool(ToolCommand::List { format, json }) => tool::list(config, format, json).await,
         Command::Tool(ToolCommand::Run { name, arguments, whose }) => {

@@ -13,7 +13,8 @@ use crate::args::Whose;
 use crate::{open, output};
 
 pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
-    let (owner, app) = (whose.owner()?, open::quietly(config).await?);
+    let app = open::quietly(config).await?;
+    let owner = whose.owner(app.settings())?;
     let (settings, status) = (app.settings(), app.status(&owner).await?);
     let model = settings.model.is_configured().then(|| describe(&settings.model));
     let fallback = settings.fallback_model.as_ref().map(describe);

@@ -81,7 +81,8 @@ async fn run_each(
     calls: Vec<Map<String, Value>>,
     whose: &Whose,
 ) -> Result<ExitCode> {
-    let (owner, app) = (whose.owner()?, open::quietly(config).await?);
+    let app = open::quietly(config).await?;
+    let owner = whose.owner(app.settings())?;
     let mut outcomes =
         stream::iter(calls).map(|args| app.run_tool(owner.clone(), name, args)).buffered(AT_A_TIME);
     let (mut ok, mut gap) = (true, "");

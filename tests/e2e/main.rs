@@ -14,6 +14,7 @@ mod sessions;
 mod setup;
 mod streaming;
 mod turns;
+mod users;
 
 use xclaw_testkit::model::{Answer, ModelServer, Seen};
 use xclaw_testkit::product::{self, Product};

@@ -17,7 +17,7 @@ use xclaw_agent::{Engine, Parts, Registry, ToolContext, ToolOutcome};
 use xclaw_core::db::{Db, DbError};
 use xclaw_core::http::Http;
 use xclaw_core::ports::{Ports, Queue};
-use xclaw_core::repo::files;
+use xclaw_core::repo::{files, links};
 use xclaw_core::{Clock, OwnerId, Settings};
 use xclaw_llm::Client;
 use xclaw_market::MarketData;
@@ -77,6 +77,15 @@ impl App {
         &self.0.settings
     }
 
+    pub fn db(&self) -> &Db {
+        &self.0.db
+    }
+
+    /// The owner of the holdings, watchlist and memory that `speaker` uses.
+    pub async fn home(&self, speaker: &OwnerId) -> Result<OwnerId, DbError> {
+        links::home(&self.0.db, speaker).await
+    }
+
     pub fn registry(&self) -> &Registry {
         &self.0.registry
     }
@@ -88,7 +97,7 @@ impl App {
         name: &str,
         args: Map<String, Value>,
     ) -> Result<ToolOutcome, DbError> {
-        self.0.registry.run(name, args, &ToolContext::new(owner, self.0.db.clone())).await
+        self.0.registry.run(name, args, &ToolContext::of(owner, self.0.db.clone()).await?).await
     }
 
     /// Runs `stock_backtest` on the bars of `file`. Its `symbol` may be blank.

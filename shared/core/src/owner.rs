@@ -126,6 +126,12 @@ impl OwnerId {
         &self.principal
     }
 
+    /// For storing an owner that others will act through.
+    pub(crate) fn without_rights(mut self) -> Self {
+        self.principal.administers = false;
+        self
+    }
+
     /// The part that the caller chose: on the web, its `chat_id`.
     pub fn id(&self) -> &str {
         &self.id

@@ -35,7 +35,7 @@ impl Tool for FindTools {
     async fn run(&self, args: FindArgs, context: &ToolContext) -> Result<Output, ToolError> {
         let query = args.query.unwrap_or_default().to_lowercase();
         let wanted = terms(&query);
-        let allowed = self.0.iter().filter(|tool| tool.permits(&context.owner));
+        let allowed = self.0.iter().filter(|tool| tool.permits(&context.speaker));
         let mut ranked: Vec<_> = allowed
             .map(|tool| (score(&query, &wanted, &tool.definition), &tool.definition))
             .collect();

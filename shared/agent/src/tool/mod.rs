@@ -16,6 +16,7 @@ use serde_json::{Map, Value};
 use xclaw_core::OwnerId;
 use xclaw_core::db::{Changes, Db, DbError};
 use xclaw_core::repo::files::Attachment;
+use xclaw_core::repo::links;
 use xclaw_llm::ToolDefinition;
 
 pub(crate) use registry::Invocation;
@@ -62,14 +63,22 @@ pub enum Risk {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ToolContext {
+    /// Whose holdings, watchlist and memory are meant.
     pub owner: OwnerId,
+    /// Whose conversation, files and rights these are. It differs from `owner` after `/link`.
+    pub speaker: OwnerId,
     /// For reading. Writes are returned in the [`Output`].
     pub db: Db,
 }
 
 impl ToolContext {
     pub fn new(owner: OwnerId, db: Db) -> Self {
-        Self { owner, db }
+        Self { speaker: owner.clone(), owner, db }
+    }
+
+    /// The context of `speaker`, who may have joined another owner.
+    pub async fn of(speaker: OwnerId, db: Db) -> Result<Self, DbError> {
+        Ok(Self { owner: links::home(&db, &speaker).await?, speaker, db })
     }
 }
 

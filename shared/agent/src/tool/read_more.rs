@@ -33,11 +33,11 @@ impl Tool for ReadMore {
         let gone = || ToolError::new("找不到这个结果，它可能已过期；请重新调用原来的工具。");
         let (turn, step) = args.result.split_once(':').ok_or_else(gone)?;
         let (turn, step) = TurnId::parse(turn).zip(step.parse().ok()).ok_or_else(gone)?;
-        let shelf = Shelf::new(&context.db, context.owner.principal(), &turn);
+        let shelf = Shelf::new(&context.db, context.speaker.principal(), &turn);
         let (record, step) = tokio::try_join!(shelf.record(), shelf.step(step))?;
         match (record, step) {
             (Some(record), Some(Entry::Returned { outcome, .. }))
-                if record.value.request.owner == context.owner =>
+                if record.value.request.owner == context.speaker =>
             {
                 let length = outcome.text.chars().count();
                 if args.offset >= length {

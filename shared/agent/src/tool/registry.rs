@@ -82,7 +82,7 @@ impl Registry {
         args: Map<String, Value>,
         context: &ToolContext,
     ) -> Result<ToolOutcome, DbError> {
-        let invocation = self.prepare(name, args, &context.owner);
+        let invocation = self.prepare(name, args, &context.speaker);
         for _ in 0..invocation.attempts() {
             let (outcome, changes) = invocation.run(context).await;
             if changes.is_empty() || context.db.try_commit(changes).await? {
@@ -182,7 +182,7 @@ impl Output {
     async fn keep_files(self, context: &ToolContext) -> (ToolOutcome, Changes) {
         let Self { mut text, data, changes, files } = self;
         let saves = files.into_iter().map(|file| async move {
-            files::save(&context.db, &context.owner, &file.name, &file.title, file.content.into())
+            files::save(&context.db, &context.speaker, &file.name, &file.title, file.content.into())
                 .await
         });
         let attachments = try_join_all(saves).await.unwrap_or_else(|error| {

@@ -3,10 +3,12 @@
 use axum::http::{HeaderMap, StatusCode, header};
 use url::Url;
 use xclaw_core::http::is_loopback;
-use xclaw_core::{Principal, Secret, Settings};
+use xclaw_core::repo::users;
+use xclaw_core::{Namespace, Principal, Secret, Settings};
 
 use super::CORS_ORIGINS;
 use super::error::ApiError;
+use crate::App;
 
 const FORWARDING_HEADERS: [&str; 4] = ["forwarded", "via", "x-real-ip", "cf-connecting-ip"];
 
@@ -19,13 +21,15 @@ enum Rule {
     Token(Secret),
     Anyone,
     ThisMachine,
+    UsersOnly,
     Nobody,
 }
 
 impl Access {
     /// For a Lambda, which has no loopback to trust and nowhere to print a token.
     pub fn for_function(settings: &Settings) -> Self {
-        Self::configured(settings).unwrap_or(Self(Rule::Nobody))
+        let rule = if settings.web.multi_user_mode { Rule::UsersOnly } else { Rule::Nobody };
+        Self::configured(settings).unwrap_or(Self(rule))
     }
 
     /// For the local server. `None` means that it is exposed and needs [`Self::token`].
@@ -49,15 +53,30 @@ impl Access {
             .then_some("This deployment has no token. Set web_auth_token, or allow_unauthenticated to serve anyone")
     }
 
-    pub(super) fn admit(&self, headers: &HeaderMap) -> Result<Principal, ApiError> {
-        match &self.0 {
-            Rule::Token(token) if bearer(headers).is_some_and(|given| token.matches(given)) => {
-                Ok(Principal::administrator())
+    /// The caller, and whether it showed a token.
+    pub(super) async fn admit(
+        &self,
+        headers: &HeaderMap,
+        app: &App,
+    ) -> Result<(Principal, bool), ApiError> {
+        let web = &app.settings().web;
+        let unknown = || ApiError::unauthorized(web.multi_user_mode);
+        match (&self.0, bearer(headers)) {
+            (Rule::Token(token), Some(given)) if token.matches(given) => {
+                Ok((Principal::administrator(), true))
             }
-            Rule::Token(_) | Rule::Nobody => Err(ApiError::unauthorized()),
-            Rule::Anyone => Ok(Principal::unauthenticated()),
-            Rule::ThisMachine => match foreign_header(headers) {
-                None => Ok(Principal::unauthenticated()),
+            (_, Some(given)) if web.multi_user_mode => {
+                let listed = web.user_tokens.iter().any(|token| token.matches(given));
+                let namespace = match listed {
+                    true => Some(Namespace::of_token(given)),
+                    false => users::holder(app.db(), given).await?,
+                };
+                Ok((Principal::user(&namespace.ok_or_else(unknown)?), true))
+            }
+            (Rule::Token(_) | Rule::UsersOnly | Rule::Nobody, _) => Err(unknown()),
+            (Rule::Anyone, _) => Ok((Principal::unauthenticated(), false)),
+            (Rule::ThisMachine, _) => match foreign_header(headers) {
+                None => Ok((Principal::unauthenticated(), false)),
                 Some(name) => Err(ApiError::new(
                     StatusCode::FORBIDDEN,
                     format!(

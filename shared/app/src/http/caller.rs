@@ -11,12 +11,18 @@ use xclaw_core::{OwnerId, Principal};
 
 use super::error::ApiError;
 use super::{Api, Peer};
+use crate::App;
 
 /// A handler that takes this is closed to everyone else.
 pub(super) struct Caller {
     pub principal: Principal,
     client: Client,
+    app: App,
 }
+
+/// A request extension that [`Caller`] sets, for the extractors after it. Another site's page cannot add a token.
+#[derive(Clone, Copy)]
+pub(super) struct ShowedToken;
 
 impl FromRequestParts<Api> for Caller {
     type Rejection = ApiError;
@@ -26,8 +32,13 @@ impl FromRequestParts<Api> for Caller {
         let peer = peer.or_else(|| Some(parts.extensions.get::<ConnectInfo<SocketAddr>>()?.ip()));
         let proxies = &api.app.settings().web.trusted_proxies;
         let client = Client(peer.map(|peer| client_address(peer, &parts.headers, proxies)));
-        match api.access.admit(&parts.headers) {
-            Ok(principal) => Ok(Self { principal, client }),
+        match api.access.admit(&parts.headers, &api.app).await {
+            Ok((principal, showed_token)) => {
+                if showed_token {
+                    parts.extensions.insert(ShowedToken);
+                }
+                Ok(Self { principal, client, app: api.app.clone() })
+            }
             Err(refusal) if refusal.status() == StatusCode::UNAUTHORIZED => match client
                 .spend(api)
                 .await
@@ -48,9 +59,13 @@ impl Caller {
         chat_id: Option<&str>,
         part: &'static str,
     ) -> Result<OwnerId, ApiError> {
-        self.principal.owner(chat_id.unwrap_or(OwnerId::DEFAULT_CHAT_ID)).map_err(|why| {
-            ApiError::invalid("value_error", &[part, "chat_id"], format!("chat_id {why}"))
-        })
+        self.app
+            .settings()
+            .web
+            .owner(&self.principal, chat_id.unwrap_or(OwnerId::DEFAULT_CHAT_ID))
+            .map_err(|why| {
+                ApiError::invalid("value_error", &[part, "chat_id"], format!("chat_id {why}"))
+            })
     }
 
     /// Counts one action against `rate_limit_per_minute`.

@@ -77,7 +77,8 @@ pub(super) async fn chat(
     JsonBody(body): JsonBody<ChatRequest>,
 ) -> Result<Response, ApiError> {
     let inbound = admit(&api, &caller, &headers, body).await?;
-    let (turn, chat_id) = (inbound.request.id.to_string(), inbound.request.owner.id().to_owned());
+    let (turn, chat_id) =
+        (inbound.request.id.to_string(), api.app.settings().web.chat_id(&inbound.request.owner));
     let progress = match prefers_async(&headers) {
         true => api.app.submit(inbound).await.map(|()| Progress::Suspended),
         false => {

@@ -49,8 +49,10 @@ impl ApiError {
         Self { status, detail: Detail::Text(detail.into()), retry_after: None }
     }
 
-    pub(super) fn unauthorized() -> Self {
-        Self::new(StatusCode::UNAUTHORIZED, "Invalid or missing token")
+    pub(super) fn unauthorized(multi_user_mode: bool) -> Self {
+        let advice =
+            if multi_user_mode { ". The operator makes one with `xclaw user add`" } else { "" };
+        Self::new(StatusCode::UNAUTHORIZED, format!("Invalid or missing token{advice}"))
     }
 
     pub(super) fn not_found(what: &str) -> Self {

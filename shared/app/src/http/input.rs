@@ -13,6 +13,7 @@ use xclaw_core::limits::{BODY_BYTES, JSON_DEPTH};
 use xclaw_core::text;
 
 use super::Api;
+use super::caller::ShowedToken;
 use super::error::ApiError;
 
 /// A client that is still sending sees a reset and not our 413, so this much more is read and dropped.
@@ -25,15 +26,14 @@ pub(super) struct JsonBody<T>(pub T);
 impl<T: DeserializeOwned> FromRequest<Api> for JsonBody<T> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, api: &Api) -> Result<Self, ApiError> {
+    async fn from_request(request: Request, _: &Api) -> Result<Self, ApiError> {
         let (parts, body) = request.into_parts();
         let late = |_| {
             ApiError::new(StatusCode::REQUEST_TIMEOUT, "The body did not arrive within a minute")
         };
         let bytes = tokio::time::timeout(BODY_TIME, read(body)).await.map_err(late)??;
         // Another site's form can post any other type without asking first, but cannot add a token.
-        let has_token =
-            api.access.admit(&parts.headers).is_ok_and(|caller| caller.is_administrator());
+        let has_token = parts.extensions.get::<ShowedToken>().is_some();
         let harmless = bytes.is_empty() && !parts.headers.contains_key(header::ORIGIN);
         if !has_token && !harmless && !is_json(&parts.headers) {
             return Err(ApiError::invalid(

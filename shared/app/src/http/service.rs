@@ -37,6 +37,7 @@ pub(super) async fn config(State(api): State<Api>, _: Caller) -> Json<Value> {
         ("web_host", json!(settings.web.host)),
         ("web_port", json!(settings.web.port)),
         ("rate_limit_per_minute", json!(settings.web.rate_limit_per_minute.unwrap_or(0))),
+        ("multi_user_mode", json!(settings.web.multi_user_mode)),
         ("store", json!(settings.storage.name())),
         ("data_dir", json!(settings.storage.data_dir.to_string_lossy())),
         ("timezone", json!(settings.timezone.iana_name())),

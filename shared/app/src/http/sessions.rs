@@ -41,12 +41,12 @@ pub(super) struct Session {
     created_at: String,
 }
 
-impl From<sessions::Session> for Session {
-    fn from(session: sessions::Session) -> Self {
+impl Session {
+    fn of(api: &Api, session: sessions::Session) -> Self {
         Self {
             id: session.id.0,
             channel: session.owner.principal().channel().to_owned(),
-            external_chat_id: session.owner.id().to_owned(),
+            external_chat_id: api.app.settings().web.chat_id(&session.owner),
             chat_type: "private",
             conversation: session.conversation,
             title: session.title,
@@ -105,7 +105,7 @@ pub(super) async fn list(
     };
     let limit = paging.limit.unwrap_or(SESSIONS_A_PAGE).min(LARGEST_PAGE);
     let page = sessions::list(&api.app.0.db, &caller.principal, after.as_ref(), limit).await?;
-    Ok(Json(page.into_iter().map(Session::from).collect()))
+    Ok(Json(page.into_iter().map(|session| Session::of(&api, session)).collect()))
 }
 
 /// Read a session's last messages, oldest first
@@ -167,7 +167,7 @@ pub(super) async fn update(
         }
         session.value.pinned = change.pinned.unwrap_or(session.value.pinned);
         match sessions::save(&api.app.0.db, &session).await {
-            Ok(()) => return Ok(Json(session.value.into())),
+            Ok(()) => return Ok(Json(Session::of(&api, session.value))),
             Err(error) if error.is_conflict() => {}
             Err(error) => return Err(error.into()),
         }

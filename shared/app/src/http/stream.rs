@@ -66,7 +66,7 @@ pub(super) async fn stream(
     let framer = Framer {
         format: options.format.unwrap_or(Format::Text),
         turn: turn.clone(),
-        chat_id: inbound.request.owner.id().to_owned(),
+        chat_id: api.app.settings().web.chat_id(&inbound.request.owner),
     };
     let (sender, mut events) = mpsc::unbounded_channel();
     let (app, place, deadline) = (api.app, api.place, deadline.map(|deadline| deadline.0.0));

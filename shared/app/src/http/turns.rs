@@ -36,11 +36,11 @@ pub(super) struct Turn {
     attachments: Vec<Attachment>,
 }
 
-impl From<TurnView> for Turn {
-    fn from(view: TurnView) -> Self {
+impl Turn {
+    fn of(api: &Api, view: TurnView) -> Self {
         Self {
             turn_id: view.request.id.to_string(),
-            chat_id: view.request.owner.id().to_owned(),
+            chat_id: api.app.settings().web.chat_id(&view.request.owner),
             status: view.status,
             events: view.events,
             attachments: view.ending.iter().flat_map(|ending| ending.attachments.clone()).collect(),
@@ -62,7 +62,7 @@ pub(super) async fn show(
     caller: Caller,
     Segment(id): Segment<String>,
 ) -> Result<Json<Turn>, ApiError> {
-    Ok(Json(find(&api, &caller, &id).await?.into()))
+    Ok(Json(Turn::of(&api, find(&api, &caller, &id).await?)))
 }
 
 /// Cancel a turn
@@ -82,7 +82,7 @@ pub(super) async fn cancel(
     if engine.cancel(&caller.principal, &request.id).await? {
         engine.wait(&request, Watch::default().until(Some(Instant::now() + STOP_WAIT))).await?;
     }
-    Ok(Json(find(&api, &caller, &id).await?.into()))
+    Ok(Json(Turn::of(&api, find(&api, &caller, &id).await?)))
 }
 
 async fn find(api: &Api, caller: &Caller, id: &str) -> Result<TurnView, ApiError> {

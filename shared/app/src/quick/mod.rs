@@ -1,6 +1,7 @@
 //! Quick commands, which need no model and work in every channel.
 
 mod backtest;
+mod link;
 
 use futures::future::try_join_all;
 use serde_json::Map;
@@ -19,6 +20,8 @@ pub(crate) enum Command {
     Stop,
     Quote(Vec<String>),
     Backtest(String),
+    Link(String),
+    Unlink,
     Usage,
     WhoAmI,
     /// What any free text gets while there is no model.
@@ -43,6 +46,8 @@ impl Command {
         match (name.as_str(), rest) {
             ("help", "") => Some(Self::Help),
             ("stop", "") => Some(Self::Stop),
+            ("link", code) => Some(Self::Link(code.into())),
+            ("unlink", "") => Some(Self::Unlink),
             ("usage", "") => Some(Self::Usage),
             ("whoami", "") => Some(Self::WhoAmI),
             ("backtest", words) => Some(Self::Backtest(words.into())),
@@ -68,11 +73,17 @@ impl Command {
             },
             Self::Quote(symbols) => quote(app, owner, symbols).await?,
             Self::Backtest(words) => return Ok(backtest::run(app, owner, &words).await?),
+            Self::Link(code) => link::link(app.db(), owner, &code).await?,
+            Self::Unlink => link::unlink(app.db(), owner).await?,
             Self::Usage => usage(app, owner).await?,
             Self::WhoAmI => {
                 let caller = owner.principal();
                 let role = if caller.is_administrator() { "管理员" } else { "普通用户" };
-                format!("渠道：{}\nchat_id：{}\n身份：{role}", caller.channel(), owner.id())
+                format!(
+                    "渠道：{}\nchat_id：{}\n身份：{role}",
+                    caller.channel(),
+                    app.settings().web.chat_id(owner)
+                )
             }
         };
         Ok(Ending::completed(reply))

@@ -103,6 +103,10 @@ impl Db {
         Ok(records)
     }
 
+    pub(crate) async fn is_empty(&self, partition: &str) -> Result<bool, DbError> {
+        Ok(self.items(Query { limit: 1, ..Query::new(partition, "") }).await?.is_empty())
+    }
+
     /// The sets of counters that `query` finds, each with its sort key.
     pub async fn counters<T: DeserializeOwned>(
         &self,

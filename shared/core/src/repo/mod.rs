@@ -1,7 +1,9 @@
 //! Typed repositories, written once over [`Db`](crate::db::Db). `docs/storage.md` lists the keys.
 
 pub mod files;
+pub mod links;
 pub mod owners;
 pub mod rate;
 pub mod sessions;
 pub mod usage;
+pub mod users;

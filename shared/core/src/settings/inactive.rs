@@ -14,7 +14,6 @@ const SWITCHES: &[&str] = &[
     "qq_enabled",
     "wechat_enabled",
     "bash_enabled",
-    "multi_user_mode",
     "mcp_server_enabled",
 ];
 

@@ -28,7 +28,8 @@ pub use model::{Api, ModelSettings, Provider};
 use reader::Reader;
 pub use sources::Sources;
 
-use crate::{Redactor, Secret};
+use crate::text::BadName;
+use crate::{Namespace, OwnerId, Principal, Redactor, Secret};
 
 /// A setting that stops the start. The message never quotes a secret.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -79,6 +80,8 @@ pub struct WebSettings {
     pub port: u16,
     pub auth_token: Option<Secret>,
     pub allow_unauthenticated: bool,
+    pub multi_user_mode: bool,
+    pub user_tokens: Vec<Secret>,
     pub rate_limit_per_minute: Option<u32>,
     pub trusted_proxies: Vec<IpNet>,
     pub max_history_messages: usize,
@@ -165,6 +168,28 @@ impl AgentSettings {
 }
 
 impl WebSettings {
+    /// What starts `caller`'s chat ids. There is none outside multi-user mode, or without a token.
+    pub fn namespace_of(&self, caller: &Principal) -> Option<Namespace> {
+        let of_administrator = || Some(Namespace::of_token(self.auth_token.as_ref()?.expose()));
+        self.multi_user_mode.then(|| caller.namespace().or_else(of_administrator)).flatten()
+    }
+
+    /// The `chat_id` that replies carry.
+    pub fn chat_id(&self, owner: &OwnerId) -> String {
+        let namespace = self.namespace_of(owner.principal());
+        namespace.map_or_else(|| owner.id().to_owned(), |namespace| namespace.qualify(owner.id()))
+    }
+
+    /// The owner that `caller` means by `chat_id`, which may be one that a reply carried.
+    pub fn owner(&self, caller: &Principal, chat_id: &str) -> Result<OwnerId, BadName> {
+        match Namespace::split(chat_id) {
+            Some((namespace, id)) if Some(&namespace) == self.namespace_of(caller).as_ref() => {
+                caller.owner(id)
+            }
+            _ => caller.owner(chat_id),
+        }
+    }
+
     fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
         let network = |text: &String| {
             text.parse::<IpNet>()
@@ -174,7 +199,14 @@ impl WebSettings {
         let proxies = keys.list("trusted_proxies")?.unwrap_or_default();
         let proxies = proxies.iter().map(network).collect::<Result<_, _>>();
         let rate = keys.number("rate_limit_per_minute", 0..=u32::MAX)?.unwrap_or(20);
+        let multi_user_mode = keys.flag("multi_user_mode")?.unwrap_or(false);
+        let user_tokens = keys.secrets("user_tokens")?;
+        if !multi_user_mode && !user_tokens.is_empty() {
+            keys.warn("`user_tokens` are refused until `multi_user_mode` is true".into());
+        }
         Ok(Self {
+            multi_user_mode,
+            user_tokens,
             enabled: keys.flag("web_enabled")?.unwrap_or(true),
             host: keys.text("web_host")?.unwrap_or_else(|| "127.0.0.1".into()),
             port: keys.number("web_port", 0..=u16::MAX)?.unwrap_or(8080),

@@ -36,6 +36,16 @@ impl<'a> Reader<'a> {
         Ok(secret)
     }
 
+    pub(super) fn secrets(&mut self, key: &'static str) -> Result<Vec<Secret>, SettingsError> {
+        let is_number = |items: &Vec<Value>| items.iter().any(Value::is_number);
+        if self.array(key)?.as_ref().is_some_and(is_number) {
+            return Err(self.bad(key, "put quotes around a value that looks like a number".into()));
+        }
+        let secrets: Vec<_> = self.list(key)?.into_iter().flatten().map(Secret::new).collect();
+        self.secrets.extend(secrets.clone());
+        Ok(secrets)
+    }
+
     /// A secret that travels in an HTTP header.
     pub(super) fn header_secret(&mut self, key: &'static str) -> Read<Secret> {
         match self.secret(key)? {

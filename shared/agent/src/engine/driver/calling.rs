@@ -15,12 +15,12 @@ impl Driver<'_> {
     /// read which follows a write sees it.
     pub(super) async fn call_tools(&mut self, pending: Vec<Pending>) -> Result<(), Break> {
         let parts = &self.engine.parts;
-        let context = ToolContext::new(self.record.request.owner.clone(), parts.db.clone());
+        let context = ToolContext::of(self.record.request.owner.clone(), parts.db.clone()).await?;
         let mut reads = Vec::new();
         for Pending { index, call, veto } in pending {
             let invocation = match veto {
                 Some(why) => Invocation::refused(why),
-                None => parts.registry.prepare(&call.name, call.arguments, &context.owner),
+                None => parts.registry.prepare(&call.name, call.arguments, &context.speaker),
             };
             match invocation.effect() {
                 Effect::ReadOnly => reads.push((index, invocation)),
