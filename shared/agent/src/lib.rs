@@ -4,6 +4,7 @@
 //! does what a pure state machine decides and journals each outcome before going on.
 
 mod context;
+pub mod conversations;
 mod engine;
 mod event;
 mod figures;

@@ -37,12 +37,14 @@ pub(crate) struct Claim {
 }
 
 impl Head {
+    pub(crate) const PREFIX: &str = "conversation#";
+
     pub(crate) fn new(session: SessionId) -> Self {
         Self { session, last_message: 0, context_after: 0, claim: None }
     }
 
     pub(crate) fn key(owner: &OwnerId, conversation: &str) -> Key {
-        Key::new(owner.partition(), format!("conversation#{}", id::digest(&[conversation])))
+        Key::new(owner.partition(), format!("{}{}", Self::PREFIX, id::digest(&[conversation])))
     }
 
     pub(crate) async fn load(

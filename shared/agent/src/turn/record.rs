@@ -50,6 +50,15 @@ impl TurnRecord {
         self.state = State::Erased;
     }
 
+    /// Also forgets whose turn it was, but for the caller, which its key needs.
+    pub(crate) fn disown(&mut self) {
+        self.erase();
+        self.request.conversation.clear();
+        if let Ok(nobody) = self.request.owner.principal().owner("") {
+            self.request.owner = nobody;
+        }
+    }
+
     /// All that is stored of a turn expires at once, so a journal never loses its start.
     pub(super) fn expires(&self) -> Timestamp {
         self.created_at.checked_add(KEPT).unwrap_or(Timestamp::MAX)

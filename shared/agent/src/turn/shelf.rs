@@ -62,14 +62,25 @@ impl<'a> Shelf<'a> {
         owner: &OwnerId,
         conversation: &str,
     ) -> Result<Vec<Stored<TurnRecord>>, DbError> {
-        let all = Query::new(partition(owner.principal(), &owner.short_key()), "turn#");
-        let mut records = db.query::<TurnRecord>(all).await?;
+        let mut records = Self::all_records(db, owner).await?;
         records.retain(|Stored { value: TurnRecord { request, state, .. }, .. }| {
             request.owner == *owner
                 && request.conversation == conversation
                 && !matches!(state, State::Erased)
         });
         Ok(records)
+    }
+
+    pub(crate) async fn all_records(
+        db: &Db,
+        owner: &OwnerId,
+    ) -> Result<Vec<Stored<TurnRecord>>, DbError> {
+        db.query(Query::new(partition(owner.principal(), &owner.short_key()), "turn#")).await
+    }
+
+    pub(crate) async fn purge_all_but_records(db: &Db, owner: &OwnerId) -> Result<(), DbError> {
+        let partition = partition(owner.principal(), &owner.short_key());
+        db.purge_except(&partition, |sort| sort.starts_with("turn#")).await
     }
 
     pub(crate) async fn record(&self) -> Result<Option<Stored<TurnRecord>>, DbError> {
@@ -87,8 +98,8 @@ impl<'a> Shelf<'a> {
         changes.put_until(self.key("turn"), record, expect, record.expires());
         let (time, arrival, turn) =
             (record.created_at.as_nanosecond(), record.arrival, self.turn.clone());
-        let place =
-            format!("{}{time:020}#{arrival:020}#{turn}", line(&record.request.conversation));
+        let conversation = &old.map_or(record, |old| &old.value).request.conversation;
+        let place = format!("{}{time:020}#{arrival:020}#{turn}", line(conversation));
         let place = Key::new(&self.partition, place);
         if matches!(record.state, State::Queued) {
             changes.put_until(place, &Place { turn }, Expect::Anything, record.expires());

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use jiff::Timestamp;
 
-use super::{DbError, Record, Stored, envelope};
+use super::{DbError, Raw, Record, Stored, envelope};
 use crate::ports::{BlobKey, Change, Expect, Key, Revision, Write};
 use crate::{Clock, id};
 
@@ -48,6 +48,13 @@ impl Changes {
         expires: Timestamp,
     ) -> &mut Self {
         self.push(key, record, expect, Some(expires))
+    }
+
+    /// Writes a record that was read from another store.
+    pub fn put_raw(&mut self, key: Key, record: &Raw, expect: Expect) -> &mut Self {
+        let json = Ok(record.json.get().to_owned());
+        self.puts.push(Put { key, version: record.version, json, expires: None, expect });
+        self
     }
 
     /// Writes `stored` back, provided that nobody else has written it since it was read.

@@ -35,6 +35,12 @@ pub(super) fn folder(partition: &str, expiring: bool) -> Result<BlobKey, BlobErr
     BlobKey::new(format!("{root}/{}", id::digest(&[partition])))
 }
 
+pub(super) fn version(item: &Item) -> Result<u32, DbError> {
+    let envelope: Envelope =
+        serde_json::from_str(&item.value).map_err(|error| unreadable(&item.key, &error))?;
+    Ok(envelope.v)
+}
+
 pub(super) fn open<T: Record>(item: &Item) -> Result<Content<T>, DbError> {
     let envelope: Envelope =
         serde_json::from_str(&item.value).map_err(|error| unreadable(&item.key, &error))?;

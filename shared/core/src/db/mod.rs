@@ -2,6 +2,7 @@
 
 mod changes;
 mod envelope;
+mod raw;
 mod retry;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use changes::Changes;
+pub use raw::{Raw, RawPage};
 
 use crate::Clock;
 use crate::ports::{
@@ -163,17 +165,31 @@ impl Db {
 
     /// Deletes a whole partition with its blobs. It is not atomic, and is safe to repeat.
     pub async fn purge(&self, partition: &str) -> Result<(), DbError> {
+        self.purge_except(partition, |_| false).await
+    }
+
+    /// Like [`Self::purge`], but leaves the items whose sort keys `keep` accepts. They must be small,
+    /// because every blob goes.
+    pub async fn purge_except(
+        &self,
+        partition: &str,
+        keep: impl Fn(&str) -> bool,
+    ) -> Result<(), DbError> {
+        let mut after = None;
         loop {
-            let batch = Query { limit: Write::TRANSACTION_ITEMS, ..Query::new(partition, "") };
-            let items = self.items(batch).await?;
-            if items.is_empty() {
-                break;
-            }
+            let limit = Write::TRANSACTION_ITEMS;
+            let items = self.items(Query { after, limit, ..Query::new(partition, "") }).await?;
+            let Some(last) = items.last() else { break };
+            after = Some(last.key.sort.clone());
             let mut changes = Changes::default();
             for item in items {
-                changes.delete(item.key, Expect::Anything);
+                if !keep(&item.key.sort) {
+                    changes.delete(item.key, Expect::Anything);
+                }
             }
-            self.commit(changes).await?;
+            if !changes.is_empty() {
+                self.commit(changes).await?;
+            }
         }
         for expiring in [false, true] {
             for key in self.blobs.list(&envelope::folder(partition, expiring)?).await? {

@@ -58,6 +58,22 @@ pub async fn load(
     }
 }
 
+/// The ids of the owner's files, in order.
+pub async fn list(db: &Db, owner: &OwnerId) -> Result<Vec<String>, DbError> {
+    let start = owner.short_key();
+    let folder = path(owner.principal(), &start);
+    let keys = db.blobs().list(&BlobKey::new(folder.trim_end_matches('/'))?).await?;
+    let names = keys.iter().filter_map(|key| key.as_str().strip_prefix(&folder));
+    Ok(names.map(|name| format!("{start}{name}")).collect())
+}
+
+pub async fn remove_all(db: &Db, owner: &OwnerId) -> Result<(), DbError> {
+    for id in list(db, owner).await? {
+        db.blobs().delete(&BlobKey::new(path(owner.principal(), &id))?).await?;
+    }
+    Ok(())
+}
+
 /// An id starts with its owner's short key, which gives each owner a folder.
 fn path(caller: &Principal, id: &str) -> String {
     let (owner, file) = text::split_at_char(id, OwnerId::SHORT_KEY_CHARS);

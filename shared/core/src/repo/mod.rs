@@ -5,5 +5,6 @@ pub mod links;
 pub mod owners;
 pub mod rate;
 pub mod sessions;
+pub mod tasks;
 pub mod usage;
 pub mod users;

@@ -31,10 +31,19 @@ pub async fn ensure_registered(
     changes: &mut Changes,
     owner: &OwnerId,
 ) -> Result<(), DbError> {
-    if db.get::<Entry>(&Key::new(PARTITION, owner.key())).await?.is_none() {
+    if !is_registered(db, owner).await? {
         register(changes, owner);
     }
     Ok(())
+}
+
+pub async fn is_registered(db: &Db, owner: &OwnerId) -> Result<bool, DbError> {
+    Ok(db.get::<Entry>(&Key::new(PARTITION, owner.key())).await?.is_some())
+}
+
+/// Takes `owner` off the list, once nothing of theirs is left.
+pub fn unregister(changes: &mut Changes, owner: &OwnerId) {
+    changes.delete(Key::new(PARTITION, owner.key()), Expect::Anything);
 }
 
 /// Up to `limit` owners that follow `after`, in a fixed but meaningless order.

@@ -16,7 +16,8 @@ impl SessionId {
     /// 2026-01-01. Forty-one bits of milliseconds last until 2095.
     const EPOCH_MS: i64 = 1_767_225_600_000;
 
-    fn at(now: Timestamp) -> Self {
+    /// A new id. The rare clash with another of the same caller's makes its transaction conflict.
+    pub fn at(now: Timestamp) -> Self {
         let elapsed = (now.as_millisecond() - Self::EPOCH_MS).clamp(0, (1 << 41) - 1);
         Self(elapsed.unsigned_abs() << 12 | id::unique() & 0xfff)
     }
@@ -79,9 +80,14 @@ pub fn create(
         pinned: false,
         created_at: now,
     };
-    changes.put(session.key(), &session, Expect::Absent);
+    insert(changes, &session);
     super::owners::register(changes, owner);
     session.id
+}
+
+/// Adds a session that was held elsewhere. The caller registers its owner.
+pub fn insert(changes: &mut Changes, session: &Session) {
+    changes.put(session.key(), session, Expect::Absent);
 }
 
 /// One of the caller's own sessions. Anyone else's is simply not there.
