@@ -1,1 +1,3 @@
 //! An owner's stored ledger and watchlist.
+
+pub mod ledger;
