@@ -198,3 +198,15 @@ async fn a_late_turn_reads_and_writes_no_more_than_an_early_one() {
         assert!(late <= early + early / 50, "{:?} grew to {:?}", cost(0), cost(2));
     }
 }
+
+#[tokio::test]
+async fn a_summary_keeps_the_users_price_checked_and_the_models_own_unchecked() {
+    let both = "成本 1100 元，目标价 1888 元";
+    let world = World::on_sqlite(move |_| Answer::text(both)).await;
+    let process = world.process(&[("max_session_messages", "3"), ("compact_keep_recent", "0")]);
+
+    for message in ["我的成本是 1100", "再说", "再说"] {
+        assert!(process.say("a", message).await.contains("未经核实的数字：1888。"));
+    }
+    assert_eq!(summaries(&world), 2);
+}

@@ -11,6 +11,7 @@ use xclaw_core::db::{Changes, Db, DbError, Record, Stored};
 use xclaw_core::ports::{Expect, Key, Query};
 use xclaw_llm::Message;
 
+use crate::figures::Evidence;
 use crate::notices;
 
 const PREFIX: &str = "context#";
@@ -20,12 +21,12 @@ const PREFIX: &str = "context#";
 pub(crate) enum Block {
     Summary {
         text: String,
+        /// Those of its numbers that came from a user or a tool, and not from the model alone.
+        #[serde(default)]
+        figures: Vec<f64>,
     },
     /// One turn. Its signed reasoning holds only while the context's binding is this one.
-    Exchange {
-        binding: String,
-        messages: Vec<Message>,
-    },
+    Exchange { binding: String, messages: Vec<Message> },
 }
 
 impl Record for Block {}
@@ -38,7 +39,7 @@ impl Block {
 
     fn size(&self) -> Size {
         match self {
-            Self::Summary { text } => {
+            Self::Summary { text, .. } => {
                 Size { messages: 1, tokens: xclaw_core::text::estimate_tokens(text) }
             }
             Self::Exchange { messages, .. } => {
@@ -88,7 +89,7 @@ impl Context {
         let mut stale = 0;
         for block in &self.blocks {
             match &block.value {
-                Block::Summary { text } => {
+                Block::Summary { text, .. } => {
                     all.push(Message::User { text: format!("{}\n{text}", notices::SUMMARY) })
                 }
                 Block::Exchange { binding: bound_to, messages } => {
@@ -108,21 +109,9 @@ impl Context {
         all
     }
 
-    /// What users said and tools returned, and the summary that stands for the earliest of that.
-    pub(crate) fn facts(&self) -> impl Iterator<Item = &str> {
-        fn of_message(message: &Message) -> Vec<&str> {
-            match message {
-                Message::User { text } => vec![text],
-                Message::Results { results } => {
-                    results.iter().filter(|it| !it.is_error).map(|it| &*it.text).collect()
-                }
-                Message::Assistant { .. } => Vec::new(),
-            }
-        }
-        self.blocks.iter().flat_map(|block| match &block.value {
-            Block::Summary { text } => vec![text.as_str()],
-            Block::Exchange { messages, .. } => messages.iter().flat_map(of_message).collect(),
-        })
+    /// The numbers that users and tools have given.
+    pub(crate) fn evidence(&self) -> Evidence {
+        evidence(self.blocks.iter().map(|block| &block.value))
     }
 
     /// The oldest blocks that must go for the rest to fit in `keep`. `None` when that frees no turn.
@@ -162,10 +151,37 @@ impl Fold {
 
     /// Returns where the context then starts, and what to discard once `changes` has landed.
     pub(crate) fn replace_with(mut self, text: String, changes: &mut Changes) -> (u64, Context) {
-        self.last.value = Block::Summary { text };
+        let figures = evidence(self.blocks()).vouch_for(&text);
+        self.last.value = Block::Summary { text, figures };
         changes.replace(&self.last);
         (self.place.saturating_sub(1), Context { blocks: self.earlier })
     }
+}
+
+fn evidence<'a>(blocks: impl Iterator<Item = &'a Block>) -> Evidence {
+    let mut evidence = Evidence::default();
+    for block in blocks {
+        let messages = match block {
+            Block::Summary { figures, .. } => {
+                evidence.add_numbers(figures);
+                continue;
+            }
+            Block::Exchange { messages, .. } => messages,
+        };
+        for message in messages {
+            match message {
+                Message::User { text } => evidence.add_text(text),
+                Message::Results { results } => {
+                    results
+                        .iter()
+                        .filter(|result| !result.is_error)
+                        .for_each(|result| evidence.add_text(&result.text));
+                }
+                Message::Assistant { .. } => {}
+            }
+        }
+    }
+    evidence
 }
 
 fn sort(place: u64) -> String {

@@ -18,7 +18,7 @@ pub(crate) fn script(fold: &Fold, chars: usize) -> String {
     let mut lines = Vec::new();
     for block in fold.blocks() {
         match block {
-            Block::Summary { text } => {
+            Block::Summary { text, .. } => {
                 earlier = format!("{} {}\n", notices::SUMMARY, text::abridge(text, chars / 2))
             }
             Block::Exchange { messages, .. } => lines.extend(messages.iter().flat_map(lines_of)),

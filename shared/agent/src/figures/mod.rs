@@ -58,6 +58,17 @@ impl Evidence {
         }
     }
 
+    pub(crate) fn add_numbers(&mut self, numbers: &[f64]) {
+        self.0.extend(numbers);
+    }
+
+    /// The numbers in `text` that this evidence supports.
+    pub(crate) fn vouch_for(&self, text: &str) -> Vec<f64> {
+        let supported =
+            scan::figures(text).filter(|figure| figure.value.is_finite() && self.supports(figure));
+        supported.map(|figure| figure.value).collect()
+    }
+
     fn supports(&self, figure: &Figure) -> bool {
         let hedged = HEDGES.iter().any(|hedge| {
             figure.before.trim_end_matches([' ', '为', '在', '*']).ends_with(hedge)
@@ -68,7 +79,7 @@ impl Evidence {
         });
         // 1300 may be 1303.38 rounded, but 2000 is no way to say 1600.
         let leeway =
-            (figure.round_step / 2.0).min(figure.value * if hedged { 0.05 } else { 0.005 });
+            (figure.round_step / 2.0).min(figure.value * if hedged { 0.02 } else { 0.003 });
         let noise = figure.value * 1e-12;
         self.0.iter().any(|known| {
             let excess = known - figure.value;

@@ -6,10 +6,9 @@ use xclaw_llm::{ErrorKind, Message, ModelError, Part};
 
 use super::{Driver, Halt};
 use crate::context::{Block, Context};
-use crate::figures::{self, Evidence};
-use crate::notices;
 use crate::tool::Effect;
 use crate::turn::{Ending, Failure, Input, State};
+use crate::{figures, notices};
 
 impl Driver<'_> {
     pub(super) async fn finish(&mut self, answer: String) -> Result<Ending, Halt> {
@@ -109,7 +108,7 @@ impl Driver<'_> {
     /// The warning for prices in `reply` that neither a tool nor the user gave. Empty when there are none.
     fn unchecked_note(&self, reply: &str) -> String {
         let unchecked = figures::unchecked(reply, || {
-            let mut evidence = Evidence::default();
+            let mut evidence = self.context.evidence();
             if let Input::Message(text) = &self.record.request.input {
                 evidence.add_text(text);
             }
@@ -117,7 +116,6 @@ impl Driver<'_> {
                 evidence.add_text(&outcome.text);
                 evidence.add_data(&outcome.data);
             }
-            self.context.facts().for_each(|text| evidence.add_text(text));
             evidence
         });
         if unchecked.is_empty() { String::new() } else { notices::unchecked(&unchecked) }
