@@ -6,6 +6,9 @@ use xclaw_core::text::abridge;
 pub enum SheetError {
     #[error("{0}")]
     File(String),
+    /// Names the limit.
+    #[error("文件超过 {0}的上限")]
+    TooLarge(String),
     /// Rows count from 1, as an editor or a spreadsheet shows them.
     #[error("第 {row} 行{why}")]
     Row { row: usize, why: String },

@@ -10,8 +10,8 @@ use crate::SheetError;
 const SEPARATORS: [char; 7] = ['\t', ',', ';', '|', '，', '；', ' '];
 
 pub(super) fn read(text: &str, is_header: IsHeader) -> Result<Option<Table>, SheetError> {
-    let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
-    let (mut rest, mut titles) = (text.as_str(), Vec::new());
+    let text = with_line_feeds(text);
+    let (mut rest, mut titles) = (&*text, Vec::new());
     while !rest.is_empty() && titles.len() < MOST_TITLE_ROWS {
         let (line, below) = rest.split_once('\n').unwrap_or((rest, ""));
         let number = titles.len() + 1;
@@ -22,12 +22,19 @@ pub(super) fn read(text: &str, is_header: IsHeader) -> Result<Option<Table>, She
                 .filter(|_| !splits(below, separator))
                 .unwrap_or(separator);
             let body = prepared(below, separator);
-            return Table::below(titles, header, rows(&body, separator, number + 1)).map(Some);
+            let table = Table::below(titles, header, rows(&body, separator, number + 1))?;
+            return Ok(Some(Table { separator: Some(separator), ..table }));
         }
         titles.push(Row::new(number, [line]).text());
         rest = below;
     }
     Ok(None)
+}
+
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    ["\r\r\n", "\r\n", "\r"].into_iter().fold(text.into(), |text, ending| {
+        if text.contains(ending) { text.replace(ending, "\n").into() } else { text }
+    })
 }
 
 /// 通达信 writes its header with tabs, whatever separator was chosen for the rows.
@@ -95,7 +102,7 @@ fn rows(
         });
         // A remark may run over a few lines. A cell with more has swallowed the rows below it.
         if record.iter().any(|cell| {
-            cell.lines().skip(1).any(|line| line.matches(char::from(byte(separator))).count() >= 4)
+            cell.contains('\n') && cell.lines().skip(1).any(|line| line.matches(char::from(byte(separator))).count() >= 4)
                 && separator != ' '
         }) {
             return Err(SheetError::row(number, "有一个没有闭合的引号"));

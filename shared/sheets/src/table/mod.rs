@@ -1,15 +1,21 @@
 //! From a file's bytes to a header and rows, whatever its name says that it is.
 
 mod delimited;
+mod html;
+mod row;
 mod workbook;
 
-use csv::StringRecord;
 use xclaw_core::text;
 
+pub(crate) use self::row::Row;
 use crate::SheetError;
 
-const FILE_BYTES: usize = 20 << 20;
+/// The largest file that is read.
+pub const FILE_BYTES: usize = 20 << 20;
+const UNPACKED_BYTES: usize = 200 << 20;
 const MOST_ROWS: usize = 200_000;
+/// No table of ours is wider, and a stray cell far to the right must not cost memory on every row.
+const MOST_COLUMNS: usize = 256;
 /// How far down a header is looked for.
 const MOST_TITLE_ROWS: usize = 200;
 
@@ -22,59 +28,17 @@ pub(crate) struct Table {
     pub header: Row,
     /// Without the empty ones.
     pub rows: Vec<Row>,
-}
-
-/// Cells in half-width characters, trimmed, and without Excel's `="…"` wrapping.
-#[derive(Clone, Debug)]
-pub(crate) struct Row {
-    pub number: usize,
-    cells: StringRecord,
-}
-
-impl Row {
-    pub(crate) fn new<S: AsRef<str>>(number: usize, cells: impl IntoIterator<Item = S>) -> Self {
-        Self { number, cells: cells.into_iter().map(|cell| tidy(cell.as_ref())).collect() }
-    }
-
-    /// Empty past the row's end.
-    pub(crate) fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or_default()
-    }
-
-    pub(crate) fn cells(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter()
-    }
-
-    /// Up to and including the last cell that holds something.
-    pub(crate) fn width(&self) -> usize {
-        self.cells.len() - self.cells.iter().rev().take_while(|cell| cell.is_empty()).count()
-    }
-
-    pub(crate) fn text(&self) -> String {
-        self.cells().filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" ")
-    }
-}
-
-fn tidy(cell: &str) -> String {
-    let plain = |c| match c {
-        '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0),
-        '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{1a}' | '\0' => None,
-        c if c.is_whitespace() => Some(' '),
-        c => Some(c),
-    };
-    let cell: String = cell.chars().filter_map(plain).collect();
-    let cell = cell.trim();
-    let unwrapped = [("=\"", "\""), ("\"", "\""), ("“", "”"), ("'", "'"), ("'", "")]
-        .into_iter()
-        .find_map(|(open, close)| cell.strip_prefix(open)?.strip_suffix(close));
-    unwrapped.unwrap_or(cell).trim().to_owned()
+    /// What stood between the cells, in a text file.
+    pub separator: Option<char>,
+    /// Whether a later sheet of the workbook has such a table too.
+    pub has_sequel: bool,
 }
 
 impl Table {
     /// The first table in the file that has a header, or `None` if none does.
     pub(crate) fn read(bytes: &[u8], is_header: IsHeader) -> Result<Option<Self>, SheetError> {
         if bytes.len() > FILE_BYTES {
-            return Err(SheetError::file(format!("文件超过 {} MiB 的上限", FILE_BYTES >> 20)));
+            return Err(SheetError::TooLarge(format!("{} MiB ", FILE_BYTES >> 20)));
         }
         match bytes {
             [b'P', b'K', 3, 4, ..] => workbook::xlsx(bytes, is_header),
@@ -84,6 +48,9 @@ impl Table {
             }
             _ => match text::decode(bytes) {
                 Some(text) if text.trim().is_empty() => Err(SheetError::file("文件是空的")),
+                Some(text) if text.trim_start().starts_with('<') => {
+                    Self::among(html::rows(&text).map(Ok), is_header)
+                }
                 Some(text) => delimited::read(&text, is_header),
                 None => {
                     Err(SheetError::file("文件不是 UTF-8、UTF-16 或 GBK 文本，也不是 Excel 工作簿"))
@@ -113,11 +80,25 @@ impl Table {
         header: Row,
         rows: impl Iterator<Item = Result<Row, SheetError>>,
     ) -> Result<Self, SheetError> {
-        let filled = rows.filter(|row| !row.as_ref().is_ok_and(|row| row.width() == 0));
-        let rows: Vec<_> = filled.take(MOST_ROWS + 1).collect::<Result<_, _>>()?;
-        if rows.len() > MOST_ROWS {
-            return Err(SheetError::file(format!("文件超过 {MOST_ROWS} 行的上限")));
+        let (mut filled, mut bytes) = (Vec::new(), 0);
+        for row in rows {
+            let row = row?;
+            // A workbook can repeat one long text in any number of cells.
+            bytes += row.bytes();
+            if bytes > UNPACKED_BYTES {
+                return Err(too_large_unpacked());
+            }
+            if row.width() > 0 {
+                filled.push(row);
+            }
+            if filled.len() > MOST_ROWS {
+                return Err(SheetError::TooLarge(format!("{MOST_ROWS} 行")));
+            }
         }
-        Ok(Self { titles, header, rows })
+        Ok(Self { titles, header, rows: filled, separator: None, has_sequel: false })
     }
+}
+
+fn too_large_unpacked() -> SheetError {
+    SheetError::TooLarge(format!("{} MiB（解压后）", UNPACKED_BYTES >> 20))
 }

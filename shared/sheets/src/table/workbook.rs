@@ -1,18 +1,18 @@
 //! Excel workbooks.
 
-use std::io::Cursor;
+use std::io::{self, Cursor, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use calamine::{Data, Reader, Xls, Xlsx};
+use zip::ZipArchive;
 
-use super::{IsHeader, Row, Table};
+use super::{IsHeader, MOST_COLUMNS, MOST_TITLE_ROWS, Row, Table, UNPACKED_BYTES, too_large_unpacked};
 use crate::SheetError;
-
-/// No table of ours is wider, and a stray cell far to the right must not cost memory on every row.
-const MOST_COLUMNS: usize = 256;
 
 pub(super) fn xlsx(bytes: &[u8], is_header: IsHeader) -> Result<Option<Table>, SheetError> {
     guarded(|| {
+        check_unpacked_size(bytes)?;
+        let mut found = None;
         let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
         for name in book.sheet_names() {
             // A chart sheet has no cells.
@@ -22,26 +22,53 @@ pub(super) fn xlsx(bytes: &[u8], is_header: IsHeader) -> Result<Option<Table>, S
                 let (row, column) = cell.get_position();
                 Ok((row as usize, column as usize, text(&cell.get_value().clone().into())))
             });
-            if let Some(table) = Table::among(rows(cells), is_header)? {
-                return Ok(Some(table));
-            }
+            look_in(rows(cells), is_header, &mut found)?;
         }
-        Ok(None)
+        Ok(found)
     })
 }
 
 pub(super) fn xls(bytes: &[u8], is_header: IsHeader) -> Result<Option<Table>, SheetError> {
     guarded(|| {
+        let mut found = None;
         for (_, sheet) in Xls::new(Cursor::new(bytes)).map_err(damaged)?.worksheets() {
             let top = sheet.start().map_or(0, |(row, _)| row as usize);
             let cells =
                 sheet.used_cells().map(|(row, column, value)| Ok((top + row, column, text(value))));
-            if let Some(table) = Table::among(rows(cells), is_header)? {
-                return Ok(Some(table));
-            }
+            look_in(rows(cells), is_header, &mut found)?;
         }
-        Ok(None)
+        Ok(found)
     })
+}
+
+fn look_in(
+    sheet: impl Iterator<Item = Result<Row, SheetError>>,
+    is_header: IsHeader,
+    found: &mut Option<Table>,
+) -> Result<(), SheetError> {
+    match found {
+        None => *found = Table::among(sheet, is_header)?,
+        Some(table) => {
+            let mut top = sheet.map_while(Result::ok).take(MOST_TITLE_ROWS);
+            table.has_sequel |= top.any(|row| is_header(&row));
+        }
+    }
+    Ok(())
+}
+
+/// Unpacks and counts, because the sizes that an archive declares can be false.
+fn check_unpacked_size(bytes: &[u8]) -> Result<(), SheetError> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    let mut left = UNPACKED_BYTES as u64;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(damaged)?;
+        let size = match part.size() {
+            declared if declared > left => declared,
+            _ => io::copy(&mut part.take(left + 1), &mut io::sink()).map_err(damaged)?,
+        };
+        left = left.checked_sub(size).ok_or_else(too_large_unpacked)?;
+    }
+    Ok(())
 }
 
 /// The library indexes by what the file claims, and so can panic on a damaged one.
