@@ -35,7 +35,10 @@ impl Mark {
 /// `None` for the ways of writing that there is no value.
 pub(crate) fn read(cell: &str, mark: Mark) -> Result<Option<Decimal>, NotANumber> {
     let is_plain = cell.bytes().all(|b| b.is_ascii_digit() || b == b'.' && mark == Mark::Point);
-    if is_plain && cell.starts_with(|c: char| c.is_ascii_digit()) && let Ok(number) = cell.parse::<Decimal>() {
+    if is_plain
+        && cell.starts_with(|c: char| c.is_ascii_digit())
+        && let Ok(number) = cell.parse::<Decimal>()
+    {
         return Ok(Some(number.normalize()));
     }
     if BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell)) {

@@ -38,12 +38,17 @@ pub(super) fn cash(cells: &Cells) -> Result<Option<Decimal>, String> {
 /// A dividend or its tax, in the asset's currency.
 pub(super) fn payment(cells: &Cells, asset: &Asset) -> Result<Decimal, String> {
     let amount = cash(cells)?.ok_or("缺少发生金额，或金额是 0")?;
-    if is_converted(cells, asset) { Ok((amount / rate(cells, None)?).round_dp(2)) } else { Ok(amount) }
+    if is_converted(cells, asset) {
+        Ok((amount / rate(cells, None)?).round_dp(2))
+    } else {
+        Ok(amount)
+    }
 }
 
 pub(super) fn fill(cells: &Cells, asset: &Asset, selling: bool) -> Result<Fill, String> {
     let mut shares = shares(cells, selling)?;
-    let (price, stated) = (cells.nonzero(Field::Price)?, cells.nonzero(Field::Gross)?.map(|sum| sum.abs()));
+    let (price, stated) =
+        (cells.nonzero(Field::Price)?, cells.nonzero(Field::Gross)?.map(|sum| sum.abs()));
     if price.is_some_and(|price| price.is_sign_negative()) {
         return Err(cells.fault_in(Field::Price, "价格不能是负数"));
     }
@@ -77,13 +82,19 @@ pub(super) fn fill(cells: &Cells, asset: &Asset, selling: bool) -> Result<Fill, 
             let by_price = by_price.ok_or("缺少成交价格，或价格是 0")?;
             // The cash and the fees give the sum that a rounded average price only comes near.
             let fees = listed_fees(cells)?;
-            let by_net = nets.first().map(|net| if selling { net + fees } else { net.abs() - fees });
+            let by_net =
+                nets.first().map(|net| if selling { net + fees } else { net.abs() - fees });
             let near = |sum: &Decimal| (sum - by_price).abs() <= shares * dec!(0.0005);
-            by_net.filter(|sum| near(sum) && cells.columns.has(Field::Commission)).unwrap_or(by_price)
+            by_net
+                .filter(|sum| near(sum) && cells.columns.has(Field::Commission))
+                .unwrap_or(by_price)
         }
     };
     // A bond's cash includes the interest that has accrued on it.
-    if board == Some(Board::Bond) && selling && let Some(net) = nets.first().filter(|net| **net > gross) {
+    if board == Some(Board::Bond)
+        && selling
+        && let Some(net) = nets.first().filter(|net| **net > gross)
+    {
         let fee = listed_fees(cells)?;
         return Ok(Fill { shares, gross: net + fee, fee });
     }
@@ -94,7 +105,9 @@ pub(super) fn fill(cells: &Cells, asset: &Asset, selling: bool) -> Result<Fill, 
     // IBKR writes a charge as negative, and now and then pays a rebate.
     let is_signed = cells.columns.has(Field::Category) && nets.is_empty();
     match cells.nonzero(Field::Commission)? {
-        Some(rebate) if is_signed && rebate.is_sign_positive() && cells.columns.has(Field::Detail) => {
+        Some(rebate)
+            if is_signed && rebate.is_sign_positive() && cells.columns.has(Field::Detail) =>
+        {
             let rebate = if selling { rebate } else { -rebate };
             Ok(Fill { shares, gross: gross + rebate, fee: fee - rebate.abs() })
         }
@@ -130,7 +143,8 @@ fn listed_fees(cells: &Cells) -> Result<Decimal, String> {
 /// Stock Connect prices in Hong Kong dollars and settles in yuan.
 fn is_converted(cells: &Cells, asset: &Asset) -> bool {
     let in_hong_kong = matches!(asset, Asset::Listed(symbol) if symbol.market() == Market::Hk);
-    let settled = cells.currency().ok().flatten().or(cells.columns.is_mainland.then_some(Currency::Cny));
+    let settled =
+        cells.currency().ok().flatten().or(cells.columns.is_mainland.then_some(Currency::Cny));
     in_hong_kong && asset.currency() == Currency::Hkd && settled == Some(Currency::Cny)
 }
 

@@ -41,7 +41,9 @@ pub(super) struct Assets<'a> {
 impl<'a> Assets<'a> {
     pub(super) fn notice(&mut self, cells: &Cells<'a>, operation: Operation) {
         let code = code(cells);
-        if is_number(code) && let Some(place) = place(cells, operation) {
+        if is_number(code)
+            && let Some(place) = place(cells, operation)
+        {
             let known = self.places.entry(code.trim_start_matches('0')).or_default();
             // A security has few names, and every row of it may search them.
             if known.len() < 16 {
@@ -50,7 +52,12 @@ impl<'a> Assets<'a> {
         }
     }
 
-    pub(super) fn of(&self, cells: &Cells, operation: Operation, findings: &mut Findings) -> Result<Asset, String> {
+    pub(super) fn of(
+        &self,
+        cells: &Cells,
+        operation: Operation,
+        findings: &mut Findings,
+    ) -> Result<Asset, String> {
         let code = code(cells);
         let fault = |why| cells.fault_in(Field::Code, why);
         if code.is_empty() {
@@ -61,7 +68,9 @@ impl<'a> Assets<'a> {
                 Ok(Spelling::Exact(symbol)) if symbol.market() == Market::Cn => {
                     Ok(mainland(symbol.code(), Some(symbol.exchange())))
                 }
-                Ok(Spelling::Exact(symbol) | Spelling::Letters(symbol)) => Ok(Asset::Listed(symbol)),
+                Ok(Spelling::Exact(symbol) | Spelling::Letters(symbol)) => {
+                    Ok(Asset::Listed(symbol))
+                }
                 _ => Err(fault("不是证券代码")),
             };
         }
@@ -78,12 +87,16 @@ impl<'a> Assets<'a> {
         }
         match place {
             Some(Place::At(exchange)) if exchange.market() != Market::Cn => {
-                Symbol::new(exchange, code).map(Asset::Listed).map_err(|_| fault("不是该市场的证券代码"))
+                Symbol::new(exchange, code)
+                    .map(Asset::Listed)
+                    .map_err(|_| fault("不是该市场的证券代码"))
             }
             Some(Place::At(exchange)) => Ok(mainland(&padded, Some(exchange))),
             Some(Place::Mainland) => Ok(mainland(&padded, None)),
             Some(Place::OffExchange) => Ok(unlisted(&padded)),
-            None => Err(fault("可能丢了开头的 0，分不清是港股还是 A 股；请补全代码，或加一列“交易市场”")),
+            None => Err(fault(
+                "可能丢了开头的 0，分不清是港股还是 A 股；请补全代码，或加一列“交易市场”",
+            )),
         }
     }
 
@@ -94,7 +107,8 @@ impl<'a> Assets<'a> {
         // A name gains XD on the day of a dividend.
         let is_trade = matches!(operation, Operation::Buy | Operation::Sell);
         let any_name = !is_trade && known.iter().all(|(other, _)| *other != name);
-        let places = || known.iter().filter(|(other, _)| any_name || *other == name).map(|known| known.1);
+        let places =
+            || known.iter().filter(|(other, _)| any_name || *other == name).map(|known| known.1);
         if !any_name && !name.is_empty() && places().any(|place| place == Place::OffExchange) {
             return Some(Place::OffExchange);
         }
@@ -105,7 +119,8 @@ impl<'a> Assets<'a> {
         let first = broad(places().next()?);
         let agreed = places().all(|place| broad(place) == first);
         // A stock's dividend must not follow a fund that has the same code.
-        (agreed && (first != Place::OffExchange || operation == Operation::FundDividend)).then_some(first)
+        (agreed && (first != Place::OffExchange || operation == Operation::FundDividend))
+            .then_some(first)
     }
 }
 
@@ -151,7 +166,8 @@ fn place(cells: &Cells, operation: Operation) -> Option<Place> {
     if code.len() < 6 && stated.is_none() && is_foreign {
         return Some(Place::At(Exchange::HongKong));
     }
-    let with_the_fund = matches!(operation, Operation::Subscribe | Operation::Redeem | Operation::Reinvest);
+    let with_the_fund =
+        matches!(operation, Operation::Subscribe | Operation::Redeem | Operation::Reinvest);
     let name = cells.text(Field::Name);
     let is_a_fund = with_the_fund
         || operation == Operation::FundDividend
@@ -198,7 +214,8 @@ fn by_isin(cells: &Cells, findings: &mut Findings) -> Result<Asset, String> {
     if isin.len() != 12 || !isin.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return Err("缺少证券代码".into());
     }
-    let currency = cells.currency().ok().flatten().ok_or("缺少币种；请在 Flex 查询里加上 CurrencyPrimary")?;
+    let currency =
+        cells.currency().ok().flatten().ok_or("缺少币种；请在 Flex 查询里加上 CurrencyPrimary")?;
     findings.warn("文件只有 ISIN，这些持仓将没有行情；在 Flex 查询里加上 Symbol 列即可避免。");
     Ok(Asset::Unlisted { code: isin.to_uppercase(), currency })
 }

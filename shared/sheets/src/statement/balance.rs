@@ -18,14 +18,19 @@ pub(super) fn check(records: &[Record], findings: &mut Findings) {
                 left.get(&balance.currency).is_some_and(|left| left.contains(&balance.before))
             };
             // The first such row in each currency is where the file starts.
-            if !follows(&left) && !follows(&left_before) && left_before.insert(balance.currency, HashSet::new()).is_some() {
+            if !follows(&left)
+                && !follows(&left_before)
+                && left_before.insert(balance.currency, HashSet::new()).is_some()
+            {
                 breaks.push(row);
             }
         }
         left_before.extend(left);
     }
     // A row that could not be read leaves a gap too, and has been reported.
-    if findings.faults.is_empty() && let Some(first) = breaks.first() {
+    if findings.faults.is_empty()
+        && let Some(first) = breaks.first()
+    {
         findings.warn(format!(
             "有 {} 处资金余额与发生金额接不上（如第 {first} 行），文件可能漏了记录。",
             breaks.len()
@@ -36,7 +41,8 @@ pub(super) fn check(records: &[Record], findings: &mut Findings) {
 /// The order of one day's rows in which each starts from the balance that the last one left.
 /// `None` unless the balances say where the day starts and lead through all of it.
 pub(super) fn chain(day: &[Record]) -> Option<Vec<usize>> {
-    let (mut starting_at, mut surplus) = (HashMap::<_, VecDeque<_>>::new(), HashMap::<_, i32>::new());
+    let (mut starting_at, mut surplus) =
+        (HashMap::<_, VecDeque<_>>::new(), HashMap::<_, i32>::new());
     for (at, record) in day.iter().enumerate() {
         let balance = record.balance?;
         starting_at.entry(balance.before).or_default().push_back(at);
@@ -47,7 +53,8 @@ pub(super) fn chain(day: &[Record]) -> Option<Vec<usize>> {
     let mut cash = starts.next().filter(|_| starts.next().is_none())?.0;
     // A row that moves no cash must be taken before the balance moves on.
     for rows in starting_at.values_mut() {
-        rows.make_contiguous().sort_by_key(|&at| day[at].balance.is_some_and(|b| b.before != b.after));
+        rows.make_contiguous()
+            .sort_by_key(|&at| day[at].balance.is_some_and(|b| b.before != b.after));
     }
     (0..day.len())
         .map(|_| {

@@ -25,22 +25,32 @@ impl<'a> Cells<'a> {
     pub(super) fn filled(&self, field: Field) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
         use Field::*;
         let row = self.row;
-        let order = self.order.filter(|_| matches!(field, Operation | Code | Name | Market | Currency));
+        let order =
+            self.order.filter(|_| matches!(field, Operation | Code | Name | Market | Currency));
         let cell = move |&at: &usize| match (row.cell(at), order) {
             ("", Some(order)) => (at, order.cell(at)),
             (cell, _) => (at, cell),
         };
-        self.columns.at(field).iter().map(cell).filter(|(_, cell)| !matches!(*cell, "" | "-" | "--" | "---"))
+        self.columns
+            .at(field)
+            .iter()
+            .map(cell)
+            .filter(|(_, cell)| !matches!(*cell, "" | "-" | "--" | "---"))
     }
 
     pub(super) fn text(&self, field: Field) -> &'a str {
         self.filled(field).next().map_or("", |(_, cell)| cell)
     }
 
-    pub(super) fn numbers(&self, field: Field) -> impl Iterator<Item = Result<Decimal, String>> + use<'a> {
+    pub(super) fn numbers(
+        &self,
+        field: Field,
+    ) -> impl Iterator<Item = Result<Decimal, String>> + use<'a> {
         let cells = *self;
         self.filled(field).filter_map(move |(at, cell)| match number::read(cell, cells.mark) {
-            Ok(Some(number)) if number.abs() > LARGEST.into() => Some(Err(cells.fault(at, "大得不合理"))),
+            Ok(Some(number)) if number.abs() > LARGEST.into() => {
+                Some(Err(cells.fault(at, "大得不合理")))
+            }
             // The digits past these are the noise of binary floats, as in 1.9019999999999999.
             Ok(Some(number)) if number.scale() > 6 => {
                 Some(Ok(number.round_sf(14).unwrap_or(number).round_dp(10).normalize()))

@@ -75,7 +75,8 @@ impl Columns {
     pub(super) fn of(header: &Row) -> Self {
         let names: Vec<_> = header.cells().map(name).collect();
         let mut at = NAMES.map(|known| {
-            let named = |known| (0..names.len()).filter(|&at| names[at] == known).collect::<Vec<_>>();
+            let named =
+                |known| (0..names.len()).filter(|&at| names[at] == known).collect::<Vec<_>>();
             known.split_whitespace().flat_map(named).collect::<Vec<_>>()
         });
         // IBKR's Chinese header says 代码 for the symbol, and again for its flags.
@@ -118,7 +119,8 @@ pub(super) fn is_header(row: &Row) -> bool {
         return false;
     }
     let columns = Columns::of(row);
-    let kinds: [&[Field]; 5] = [&[Date, Time], &[Code, Isin], &[Operation], &[Shares], &[Price, Gross]];
+    let kinds: [&[Field]; 5] =
+        [&[Date, Time], &[Code, Isin], &[Operation], &[Shares], &[Price, Gross]];
     kinds.iter().filter(|kind| kind.iter().any(|&field| columns.has(field))).count() >= 4
 }
 
@@ -135,6 +137,7 @@ fn name(heading: &str) -> String {
 pub(super) fn simplified(text: &str) -> String {
     const OTHER: &str = "帐碼稱狀態數價時間場計費買賣幣種額單證敗滬";
     const SIMPLE: &str = "账码称状态数价时间场计费买卖币种额单证败沪";
-    let simple = |c| OTHER.chars().zip(SIMPLE.chars()).find(|pair| pair.0 == c).map_or(c, |pair| pair.1);
+    let simple =
+        |c| OTHER.chars().zip(SIMPLE.chars()).find(|pair| pair.0 == c).map_or(c, |pair| pair.1);
     text.chars().map(simple).collect()
 }

@@ -21,7 +21,8 @@ pub(super) fn of(
     findings: &mut Findings,
 ) -> Result<Effect, String> {
     use Operation::*;
-    let currency = cells.currency().map_err(|_| cells.fault_in(Field::Currency, "不是认识的币种"))?;
+    let currency =
+        cells.currency().map_err(|_| cells.fault_in(Field::Currency, "不是认识的币种"))?;
     let cash = |signed: fn(Decimal) -> Decimal| {
         Ok(match amounts::cash(cells)? {
             Some(amount) => Effect::Cash(currency.unwrap_or(Currency::Cny), signed(amount)),

@@ -31,7 +31,9 @@ pub(super) fn section(row: &Row) -> Option<Section> {
         "Dividends" | "Payment In Lieu Of Dividends" | "Withholding Tax" | "股息" | "代扣税" => {
             Section::Payments
         }
-        "Deposits & Withdrawals" | "Interest" | "Fees" | "存款和取款" | "利息" | "费用" => Section::Cash,
+        "Deposits & Withdrawals" | "Interest" | "Fees" | "存款和取款" | "利息" | "费用" => {
+            Section::Cash
+        }
         "Corporate Actions" | "公司行动" => Section::CorporateActions,
         "Transfers" | "转账" => Section::Transfers,
         _ => return None,
@@ -57,7 +59,8 @@ pub(super) fn is_stock(cells: &Cells) -> bool {
     let is_nameless = cells.columns.has(Field::Isin)
         && cells.text(Field::Isin).is_empty()
         && cells.text(Field::Code).is_empty();
-    ["Stocks", "STK", "股票"].iter().any(|word| category.starts_with(word)) || category.is_empty() && !is_nameless
+    ["Stocks", "STK", "股票"].iter().any(|word| category.starts_with(word))
+        || category.is_empty() && !is_nameless
 }
 
 pub(super) fn has_flag(cells: &Cells, flag: &str) -> bool {
@@ -69,7 +72,10 @@ pub(super) fn payment(cells: &Cells, currency: Currency) -> Result<Effect, Strin
     // Tax is withheld from interest too.
     let Some(symbol) = described(cells) else { return Ok(Effect::Cash(currency, amount)) };
     if symbol.currency() != currency {
-        return Err(format!("股息的币种与 {symbol} 的交易币种不同；请把金额和币种换成 {}", symbol.currency()));
+        return Err(format!(
+            "股息的币种与 {symbol} 的交易币种不同；请把金额和币种换成 {}",
+            symbol.currency()
+        ));
     }
     // A correction comes as the same row with the other sign.
     let event = match amount {
@@ -81,13 +87,17 @@ pub(super) fn payment(cells: &Cells, currency: Currency) -> Result<Effect, Strin
 
 pub(super) fn corporate_action(cells: &Cells) -> Result<Effect, String> {
     let description = cells.text(Field::Description);
-    let is_split = ["Split", "Stock Dividend", "拆股", "分股"].iter().any(|word| description.contains(word));
+    let is_split =
+        ["Split", "Stock Dividend", "拆股", "分股"].iter().any(|word| description.contains(word));
     match (described(cells), cells.nonzero(Field::Shares)?) {
         // A reverse split is two rows, one for the old shares and one for the new.
-        (Some(symbol), Some(shares)) if is_split && shares > Decimal::ZERO && !is_reverse(description) => {
+        (Some(symbol), Some(shares))
+            if is_split && shares > Decimal::ZERO && !is_reverse(description) =>
+        {
             Ok(Effect::Holding(Asset::Listed(symbol), Event::Bonus { shares }))
         }
-        _ => Err(cells.fault_in(Field::Description, "这种公司行动无法自动记账；请删去这一行，再手工记录")),
+        _ => Err(cells
+            .fault_in(Field::Description, "这种公司行动无法自动记账；请删去这一行，再手工记录")),
     }
 }
 

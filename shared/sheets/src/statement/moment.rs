@@ -78,7 +78,9 @@ fn time_after_date(cell: &str) -> Option<Time> {
         let mut runs = cell.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
         return match (runs.next()?, runs.next()) {
             (both, _) if both.len() == 14 => unpacked(both.get(8..)?.parse().ok()?),
-            (date, Some(time)) if (date.len(), time.len()) == (8, 6) => unpacked(time.parse().ok()?),
+            (date, Some(time)) if (date.len(), time.len()) == (8, 6) => {
+                unpacked(time.parse().ok()?)
+            }
             (serial, Some(_)) if serial.len() == 5 => of_day_fraction(cell),
             _ => None,
         };

@@ -24,21 +24,32 @@ pub(super) fn price_arrivals(records: &mut [Record], findings: &mut Findings) {
     let mut waiting = Vec::new();
     for record in records.iter_mut() {
         if let Effect::Payment(Payment { paid, .. }) = record.effect
-            && let Effect::Payment(payment) = std::mem::replace(&mut record.effect, Effect::Cash(Currency::Cny, -paid))
+            && let Effect::Payment(payment) =
+                std::mem::replace(&mut record.effect, Effect::Cash(Currency::Cny, -paid))
             && waiting.len() < MOST_WAITING
         {
-            waiting.push(Waiting { row: record.row, date: record.date, name: record.name.clone(), payment });
+            waiting.push(Waiting {
+                row: record.row,
+                date: record.date,
+                name: record.name.clone(),
+                payment,
+            });
         }
     }
     for record in records {
         let Effect::Arrival { asset, shares, cost } = &record.effect else { continue };
-        let paid = paid_for(&waiting, record, asset, *shares, *cost).map(|at| waiting.remove(at).payment.paid);
+        let paid = paid_for(&waiting, record, asset, *shares, *cost)
+            .map(|at| waiting.remove(at).payment.paid);
         match paid.or(*cost) {
             Some(gross) => {
-                let fill = Fill { shares: in_units(asset, *shares, gross), gross, fee: Decimal::ZERO };
+                let fill =
+                    Fill { shares: in_units(asset, *shares, gross), gross, fee: Decimal::ZERO };
                 record.effect = Effect::Holding(asset.clone(), Event::Opening(fill));
             }
-            None => findings.fault(record.row, "新股没有成本，也找不到唯一对应的缴款；请在这一行的成交价格里填上发行价"),
+            None => findings.fault(
+                record.row,
+                "新股没有成本，也找不到唯一对应的缴款；请在这一行的成交价格里填上发行价",
+            ),
         }
     }
     for Waiting { row, .. } in waiting {
@@ -47,16 +58,25 @@ pub(super) fn price_arrivals(records: &mut [Record], findings: &mut Findings) {
 }
 
 /// The one earlier payment that fits, by the best evidence that singles one out.
-fn paid_for(waiting: &[Waiting], arrival: &Record, asset: &Asset, shares: Decimal, cost: Option<Decimal>) -> Option<usize> {
+fn paid_for(
+    waiting: &[Waiting],
+    arrival: &Record,
+    asset: &Asset,
+    shares: Decimal,
+    cost: Option<Decimal>,
+) -> Option<usize> {
     let code = match asset {
         Asset::Listed(symbol) => symbol.code(),
         Asset::Unlisted { code, .. } => code,
     };
-    let stem = |name: &Option<String>| name.as_ref().map(|name| name.chars().take(2).collect::<String>());
+    let stem =
+        |name: &Option<String>| name.as_ref().map(|name| name.chars().take(2).collect::<String>());
     let fits = |candidate: &Waiting| {
         let Payment { shares: paid_shares, paid, .. } = candidate.payment;
         let same_shares = |count| in_units(asset, count, paid) == in_units(asset, shares, paid);
-        candidate.date <= arrival.date && paid_shares.is_none_or(same_shares) && cost.is_none_or(|cost| cost == paid)
+        candidate.date <= arrival.date
+            && paid_shares.is_none_or(same_shares)
+            && cost.is_none_or(|cost| cost == paid)
     };
     let tests: [&dyn Fn(&Waiting) -> bool; 3] = [
         &|candidate| candidate.payment.code == code,

@@ -38,7 +38,10 @@ pub(super) fn within_days(records: &mut [Record], findings: &mut Findings) {
         if !is_known {
             let order = covered(day, &held);
             if let Some(pair) = order.windows(2).find(|pair| pair[0] > pair[1]) {
-                findings.warn(format!("第 {} 行所在的一天分不出先后，已按先买入、后卖出处理。", day[pair[1]].row));
+                findings.warn(format!(
+                    "第 {} 行所在的一天分不出先后，已按先买入、后卖出处理。",
+                    day[pair[1]].row
+                ));
             }
             arrange(day, &order);
         }
@@ -66,17 +69,21 @@ fn by_time(day: &[Record]) -> Vec<usize> {
 fn covered(day: &[Record], before: &HashMap<Asset, Decimal>) -> Vec<usize> {
     let mut closing = HashMap::new();
     for (asset, shares) in day.iter().filter_map(change) {
-        *closing.entry(asset).or_insert_with(|| before.get(asset).copied().unwrap_or_default()) += shares;
+        *closing.entry(asset).or_insert_with(|| before.get(asset).copied().unwrap_or_default()) +=
+            shares;
     }
     let mut states = HashMap::<_, (Option<Decimal>, VecDeque<(usize, Decimal)>)>::new();
     let mut order = Vec::with_capacity(day.len());
     for (at, record) in day.iter().enumerate() {
         // What ends below zero was held before the file starts, in a number that we do not know.
-        let Some((asset, shares)) = change(record).filter(|(asset, _)| closing[asset] >= Decimal::ZERO) else {
+        let Some((asset, shares)) =
+            change(record).filter(|(asset, _)| closing[asset] >= Decimal::ZERO)
+        else {
             order.push(at);
             continue;
         };
-        let (held, waiting) = states.entry(asset).or_insert_with(|| (before.get(asset).copied(), VecDeque::new()));
+        let (held, waiting) =
+            states.entry(asset).or_insert_with(|| (before.get(asset).copied(), VecDeque::new()));
         if matches!(record.effect, Effect::Holding(_, Event::Buy(_) | Event::Opening(_))) {
             *held = Some(held.unwrap_or_default() + shares);
             order.push(at);
@@ -86,14 +93,16 @@ fn covered(day: &[Record], before: &HashMap<Asset, Decimal>) -> Vec<usize> {
             waiting.push_back((at, shares));
         }
         while let Some(held) = held
-            && let Some((at, shares)) = waiting.pop_front_if(|(_, shares)| *held + *shares >= Decimal::ZERO)
+            && let Some((at, shares)) =
+                waiting.pop_front_if(|(_, shares)| *held + *shares >= Decimal::ZERO)
         {
             *held += shares;
             order.push(at);
         }
     }
     // Waiting did not help these, so they go back to their places.
-    let mut stranded: Vec<_> = states.into_values().flat_map(|(_, waiting)| waiting).map(|(at, _)| at).collect();
+    let mut stranded: Vec<_> =
+        states.into_values().flat_map(|(_, waiting)| waiting).map(|(at, _)| at).collect();
     stranded.sort_unstable();
     let mut stranded = stranded.into_iter().peekable();
     let mut merged = Vec::with_capacity(day.len());

@@ -29,7 +29,9 @@ pub(super) fn aligned(columns: &Columns, rows: Vec<Row>) -> Vec<Row> {
         let mut tail = String::new();
         while let Some(next) = rows.next_if(|next| {
             let is_cut = words.len() < code_at + after_name;
-            !has_date(next) && !is_header(next) && (is_cut || tail.is_empty() && is_end_of_name(next))
+            !has_date(next)
+                && !is_header(next)
+                && (is_cut || tail.is_empty() && is_end_of_name(next))
         }) {
             if words.len() < code_at + after_name {
                 words.extend(self::words(next));
@@ -48,7 +50,8 @@ pub(super) fn aligned(columns: &Columns, rows: Vec<Row>) -> Vec<Row> {
             continue;
         }
         let name = name.concat() + &tail;
-        let (before, after) = (words[..code_at].iter().copied(), words[figures_at..].iter().copied());
+        let (before, after) =
+            (words[..code_at].iter().copied(), words[figures_at..].iter().copied());
         aligned.push(Row::new(row.number, before.chain([code, &name]).chain(after)));
     }
     aligned
@@ -69,5 +72,8 @@ fn is_figure(word: &str) -> bool {
 
 fn is_end_of_name(row: &Row) -> bool {
     let word = row.cell(0);
-    row.width() == 1 && word.chars().count() <= 8 && !word.contains(['页', ':', '/']) && !is_figure(word)
+    row.width() == 1
+        && word.chars().count() <= 8
+        && !word.contains(['页', ':', '/'])
+        && !is_figure(word)
 }

@@ -17,7 +17,8 @@ use crate::number::{self, Mark};
 use crate::table::{Row, Table};
 
 const TOTALS: [&str; 8] = ["合计", "总计", "小计", "总数", "汇总", "Total", "TOTAL", "Sum"];
-const UNFILLED: [&str; 10] = ["撤", "废", "失败", "失效", "未", "等待", "删除", "cancel", "fail", "pending"];
+const UNFILLED: [&str; 10] =
+    ["撤", "废", "失败", "失效", "未", "等待", "删除", "cancel", "fail", "pending"];
 
 /// The rows under one header.
 struct Block {
@@ -30,8 +31,13 @@ pub(super) fn records(table: Table, findings: &mut Findings) -> Result<Vec<Recor
     let is_text = table.separator.is_some();
     let blocks = blocks(table)?;
     let figures = blocks.iter().flat_map(|block| {
-        let at = [Field::Price, Field::Gross, Field::Net].map(|field| block.columns.at(field)).concat();
-        block.rows.iter().take(2000).flat_map(move |row| at.clone().into_iter().map(|at| row.cell(at)))
+        let at =
+            [Field::Price, Field::Gross, Field::Net].map(|field| block.columns.at(field)).concat();
+        block
+            .rows
+            .iter()
+            .take(2000)
+            .flat_map(move |row| at.clone().into_iter().map(|at| row.cell(at)))
     });
     let mark = Mark::of(figures);
     let mut rows = Vec::new();
@@ -76,7 +82,11 @@ fn blocks(table: Table) -> Result<Vec<Block>, SheetError> {
     for row in std::iter::once(table.header).chain(table.rows) {
         // Looking for figures first spares nearly every row the search for headings.
         let has_figures = || row.cells().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
-        let starts_block = if is_ibkr { ibkr::is_header(&row) } else { blocks.is_empty() || !has_figures() && is_header(&row) };
+        let starts_block = if is_ibkr {
+            ibkr::is_header(&row)
+        } else {
+            blocks.is_empty() || !has_figures() && is_header(&row)
+        };
         if starts_block {
             let columns = Columns::of(&row);
             if !is_ibkr && let Some(name) = columns.missing() {
@@ -121,7 +131,8 @@ fn transactions(block: &Block, mark: Mark) -> Vec<Cells<'_>> {
 fn is_furniture(cells: &Cells) -> bool {
     let dated = moment::date_cell(cells).map_or("", |(_, cell)| cell);
     if Operation::named(cells.text(Field::Operation)).is_some()
-        || Order::ALL.iter().any(|&order| date::read(dated, order).is_some()) && cells.row.width() > 1
+        || Order::ALL.iter().any(|&order| date::read(dated, order).is_some())
+            && cells.row.width() > 1
     {
         return false;
     }
@@ -190,12 +201,16 @@ impl Reader<'_> {
         let currency = cells.currency().ok().flatten().unwrap_or(Currency::Cny);
         let effect = match (section, operation(cells)) {
             (_, Ok(Operation::PassOver(why))) => Effect::PassedOver(why),
-            (Section::Trades, operation) => effect::of(cells, operation?, &self.assets, self.findings)?,
+            (Section::Trades, operation) => {
+                effect::of(cells, operation?, &self.assets, self.findings)?
+            }
             (Section::Payments, _) => ibkr::payment(cells, currency)?,
             (Section::Cash, _) => effect::of(cells, Operation::Cash, &self.assets, self.findings)?,
             (Section::CorporateActions, _) => ibkr::corporate_action(cells)?,
             (Section::Transfers, _) => {
-                return Err("是转仓，文件里没有它的成本；请删去这一行，用 portfolio_manage 手工记录".into());
+                return Err(
+                    "是转仓，文件里没有它的成本；请删去这一行，用 portfolio_manage 手工记录".into(),
+                );
             }
         };
         let (mut date, mut time) = match (moment::read(cells, self.order), &effect) {

@@ -32,7 +32,11 @@ pub(super) enum Effect {
     PassedOver(&'static str),
     Payment(Payment),
     /// A new issue's shares, with their cost if the row gives it.
-    Arrival { asset: Asset, shares: Decimal, cost: Option<Decimal> },
+    Arrival {
+        asset: Asset,
+        shares: Decimal,
+        cost: Option<Decimal>,
+    },
 }
 
 /// Money paid for a new issue.

@@ -102,7 +102,11 @@ fn rows(
         });
         // A remark may run over a few lines. A cell with more has swallowed the rows below it.
         if record.iter().any(|cell| {
-            cell.contains('\n') && cell.lines().skip(1).any(|line| line.matches(char::from(byte(separator))).count() >= 4)
+            cell.contains('\n')
+                && cell
+                    .lines()
+                    .skip(1)
+                    .any(|line| line.matches(char::from(byte(separator))).count() >= 4)
                 && separator != ' '
         }) {
             return Err(SheetError::row(number, "有一个没有闭合的引号"));

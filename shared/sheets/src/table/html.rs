@@ -72,7 +72,8 @@ mod tests {
     fn cells_keep_their_columns_through_spans_comments_and_missing_end_tags() {
         let page = "<TABLE><tr><TD rowspan=2>a<td colspan='2'><b>b</b>&amp;c</td><td>d\
                     <!-- <tr><td>x --><tr><td>&nbsp;e<td></td><td>f</table>";
-        let rows: Vec<_> = rows(page).map(|row| row.cells().collect::<Vec<_>>().join("|")).collect();
+        let rows: Vec<_> =
+            rows(page).map(|row| row.cells().collect::<Vec<_>>().join("|")).collect();
         assert_eq!(rows, ["a|b&c||d", "|e||f"]);
     }
 }

@@ -6,7 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use calamine::{Data, Reader, Xls, Xlsx};
 use zip::ZipArchive;
 
-use super::{IsHeader, MOST_COLUMNS, MOST_TITLE_ROWS, Row, Table, UNPACKED_BYTES, too_large_unpacked};
+use super::{
+    IsHeader, MOST_COLUMNS, MOST_TITLE_ROWS, Row, Table, UNPACKED_BYTES, too_large_unpacked,
+};
 use crate::SheetError;
 
 pub(super) fn xlsx(bytes: &[u8], is_header: IsHeader) -> Result<Option<Table>, SheetError> {
