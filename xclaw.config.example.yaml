@@ -42,6 +42,8 @@ api_key: ""
 #max_session_messages: 40
 #max_context_tokens: 60000
 #compact_keep_recent: 20
+# The most notes and memories that one message carries to the model. 0 sends none.
+#memory_token_budget: 1500
 
 # --- HTTP ---
 

@@ -71,8 +71,6 @@ pub(super) fn read(keys: &mut Reader) -> Result<Map<String, Value>, SettingsErro
         keys.text(key)?;
     }
     asked.push(("skills_dir", keys.text("skills_dir")?.is_some()));
-    let memory = keys.number("memory_token_budget", 0..=u32::MAX)?;
-    asked.push(("memory_token_budget", memory.is_some_and(|tokens| tokens != 1500)));
     let bias = keys.number("strategy_bias_threshold", 0.01..=1000.0)?.unwrap_or(5.0);
     let symbols = keys.number("strategy_report_max_symbols", 1..=u32::MAX)?.unwrap_or(10);
     for (key, value, default) in [

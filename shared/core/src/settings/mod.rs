@@ -71,6 +71,7 @@ pub struct AgentSettings {
     pub max_session_messages: usize,
     pub compact_keep_recent: usize,
     pub max_context_tokens: u64,
+    pub memory_token_budget: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -163,6 +164,7 @@ impl AgentSettings {
             max_context_tokens: keys
                 .number("max_context_tokens", 1000..=1 << 30)?
                 .unwrap_or(60_000),
+            memory_token_budget: keys.number("memory_token_budget", 0..=1 << 32)?.unwrap_or(1500),
         })
     }
 }
