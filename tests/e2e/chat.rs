@@ -227,7 +227,10 @@ async fn a_skill_that_is_not_enabled_has_no_tools() {
     let server = product.start().await;
 
     assert_has(server.say("a", QUESTION).await, "没有名为 stock_quote 的工具");
-    assert_eq!(product.model.requests()[0].tools, ["find_tools", "call_tool"]);
+    assert_eq!(
+        product.model.requests()[0].tools,
+        ["structured_memory_update", "find_tools", "call_tool"]
+    );
     assert_eq!(
         send(server.post("/api/tools/stock_quote", json!({ "symbol": "600519" }))).await.0,
         404

@@ -9,12 +9,14 @@ mod charts;
 mod chat;
 mod commands;
 mod crashes;
+mod memory;
 mod model_faults;
 mod sessions;
 mod setup;
 mod streaming;
 mod turns;
 mod users;
+mod watchlist;
 
 use xclaw_testkit::model::{Answer, ModelServer, Seen};
 use xclaw_testkit::product::{self, Product};
@@ -24,6 +26,16 @@ const PRICE: &str = "1234.56";
 
 async fn product() -> Product {
     product_with(product::assistant).await
+}
+
+/// One on SQLite, and one on DynamoDB where that is built in and at hand.
+async fn on_each_store() -> Vec<Product> {
+    let mut products = vec![product().await];
+    if let Some(peers) = xclaw_testkit::aws::AwsPeers::from_env().filter(|_| cfg!(feature = "aws"))
+    {
+        products.push(product().await.with_variables(peers.create().await.variables));
+    }
+    products
 }
 
 async fn product_with(model: impl Fn(&Seen) -> Answer + Send + Sync + 'static) -> Product {

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod compaction;
+mod memory;
+mod owned_lists;
 mod recovery;
 mod tools;
 mod toybox;

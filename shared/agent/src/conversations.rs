@@ -1,23 +1,53 @@
 //! An owner's conversations as stored data: bringing one in, reading them out, and erasing turns.
 
+use std::cmp::Reverse;
+
+use futures::future::try_join_all;
 use serde_json::value::to_raw_value;
 use xclaw_core::OwnerId;
-use xclaw_core::db::{Changes, Db, DbError, Raw, Record};
+use xclaw_core::db::{Changes, Db, DbError, Raw, Record, Stored};
 use xclaw_core::ports::{Expect, Query};
 use xclaw_core::repo::sessions::{self, Role, Session, SessionId};
 use xclaw_core::settings::AgentSettings;
 use xclaw_llm::{Message, Part};
 
 use crate::context::{Block, history};
-use crate::turn::{Head, Shelf, State};
+use crate::turn::{Head, Shelf, State, TurnRequest};
 
 /// Leaves room in [`open`]'s transaction.
 const MOST_EXCHANGES: usize = 50;
+const MOST_HEADS: usize = 1000;
+const RECENT_IN_MAIN: usize = 1000;
+const RECENT_OTHERS: usize = 20;
+const RECENT_IN_OTHERS: usize = 100;
 
 /// The sessions of the owner's conversations.
 pub async fn sessions(db: &Db, owner: &OwnerId) -> Result<Vec<SessionId>, DbError> {
     let heads = db.query::<Head>(Query::new(owner.partition(), Head::PREFIX)).await?;
     Ok(heads.into_iter().map(|head| head.value.session).collect())
+}
+
+/// The newest messages of the owner's main conversation and of their newest others, newest first.
+/// A running turn's own message is left out.
+pub async fn recent_messages(db: &Db, owner: &OwnerId) -> Result<Vec<sessions::Message>, DbError> {
+    let all = Query { limit: MOST_HEADS, ..Query::new(owner.partition(), Head::PREFIX) };
+    let (main, mut others) = tokio::try_join!(
+        Head::load(db, owner, TurnRequest::MAIN_CONVERSATION),
+        db.query::<Head>(all)
+    )?;
+    others.retain(|head| Some(head.key()) != main.as_ref().map(Stored::key));
+    others.sort_by_key(|head| Reverse(head.value.session.0));
+    let others = others.into_iter().take(RECENT_OTHERS).map(|head| (head.value, RECENT_IN_OTHERS));
+    let heads = main.map(|head| (head.value, RECENT_IN_MAIN)).into_iter().chain(others);
+    let reads = heads.map(|(head, limit)| async move {
+        let mut messages = sessions::messages(db, owner, head.session, None, limit).await?;
+        let running = head.claim.map(|claim| claim.turn.to_string());
+        messages.retain(|message| Some(&message.turn) != running.as_ref());
+        Ok::<_, DbError>(messages)
+    });
+    let mut messages: Vec<_> = try_join_all(reads).await?.into_iter().flatten().collect();
+    messages.sort_by_key(|message| Reverse((message.created_at, message.id)));
+    Ok(messages)
 }
 
 pub async fn exists(db: &Db, owner: &OwnerId, conversation: &str) -> Result<bool, DbError> {
@@ -66,7 +96,8 @@ pub fn open(
             break;
         }
         if !answer.content.trim().is_empty() {
-            let block = Block::Exchange { binding: String::new(), messages };
+            let block =
+                Block::Exchange { binding: String::new(), messages, recalled: <_>::default() };
             block.append(changes, &partition, asked.id);
         }
     }

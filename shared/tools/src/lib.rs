@@ -3,7 +3,9 @@
 mod backtest;
 mod figures;
 mod market;
+mod memory;
 mod template;
+mod watchlist;
 
 use std::sync::Arc;
 
@@ -18,6 +20,7 @@ use backtest::StockBacktest;
 pub fn builtin(market: Arc<MarketData>, commissions: Commissions) -> Vec<Skill> {
     let investment = Skill::new("investment")
         .with(market::StockQuote(market.clone()))
+        .with(watchlist::WatchlistManage(market.clone()))
         .with(market::EtfPremiumAnalysis(market.clone()))
         .with(market::StockCorrelation(market.clone()))
         .with(market::StockGapAnalysis(market.clone()))
@@ -33,7 +36,7 @@ pub fn builtin(market: Arc<MarketData>, commissions: Commissions) -> Vec<Skill> 
         .with(StockBacktest { market: market.clone(), commissions, file: None })
         .with(market::ExchangeRate(market.clone()))
         .with(market::TradingCalendar(market.clone()));
-    vec![investment]
+    vec![investment, memory::skill()]
 }
 
 /// `stock_backtest` alone, on the bars of `file`.

@@ -12,6 +12,7 @@ const FILES: &[(&str, &str)] = &[
     ("stock_correlation", include_str!("../templates/stock_correlation.j2")),
     ("stock_gap_analysis", include_str!("../templates/stock_gap_analysis.j2")),
     ("stock_liquidity", include_str!("../templates/stock_liquidity.j2")),
+    ("watchlist", include_str!("../templates/watchlist.j2")),
     ("market_error", include_str!("../templates/market_error.j2")),
     ("bars_header", include_str!("../templates/bars_header.j2")),
     ("stock_indicators", include_str!("../templates/stock_indicators.j2")),

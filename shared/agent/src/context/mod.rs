@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use xclaw_core::db::{Changes, Db, DbError, Record, Stored};
 use xclaw_core::ports::{Expect, Key, Query};
 use xclaw_llm::Message;
+use xclaw_memory::Held;
 
 use crate::figures::Evidence;
 use crate::notices;
@@ -26,7 +27,13 @@ pub(crate) enum Block {
         figures: Vec<f64>,
     },
     /// One turn. Its signed reasoning holds only while the context's binding is this one.
-    Exchange { binding: String, messages: Vec<Message> },
+    Exchange {
+        binding: String,
+        messages: Vec<Message>,
+        /// What was appended to the user's message from their memory.
+        #[serde(default, skip_serializing_if = "Held::is_empty")]
+        recalled: Held,
+    },
 }
 
 impl Record for Block {}
@@ -92,7 +99,7 @@ impl Context {
                 Block::Summary { text, .. } => {
                     all.push(Message::User { text: format!("{}\n{text}", notices::SUMMARY) })
                 }
-                Block::Exchange { binding: bound_to, messages } => {
+                Block::Exchange { binding: bound_to, messages, .. } => {
                     let repaired = history::repair(messages.clone());
                     let sound = repaired == *messages;
                     all.extend(repaired);
@@ -107,6 +114,14 @@ impl Context {
         history::unsign(&mut all);
         all.extend(fresh);
         all
+    }
+
+    /// What each turn brought from the owner's memory, oldest first. A summary holds none of it.
+    pub(crate) fn recalled(&self) -> impl Iterator<Item = &Held> {
+        self.blocks.iter().filter_map(|block| match &block.value {
+            Block::Summary { .. } => None,
+            Block::Exchange { recalled, .. } => Some(recalled),
+        })
     }
 
     /// The numbers that users and tools have given.

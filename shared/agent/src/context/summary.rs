@@ -3,6 +3,7 @@
 use serde_json::Value;
 use xclaw_core::text;
 use xclaw_llm::{Message, Part};
+use xclaw_memory::without_recollection;
 
 use super::{Block, Fold};
 use crate::notices;
@@ -47,7 +48,8 @@ fn lines_of(message: &Message) -> Vec<String> {
         Part::Reasoning(_) => None,
     };
     match message {
-        Message::User { text } => vec![format!("用户：{text}")],
+        // A memory that got into a summary could no longer be corrected or forgotten.
+        Message::User { text } => vec![format!("用户：{}", without_recollection(text))],
         Message::Assistant { parts } => parts.iter().filter_map(of_part).collect(),
         Message::Results { results } => {
             results.iter().map(|result| format!("工具结果：{}", result.text)).collect()

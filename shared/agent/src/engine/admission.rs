@@ -77,6 +77,39 @@ impl Engine {
         Ok(self.retell(request, stored.as_ref(), &silent).await?.unwrap_or(ending))
     }
 
+    /// Like [`Self::answer`], for a reply that comes with writes. They land with the turn's record,
+    /// and so once. `reply` is called again whenever they conflict.
+    pub async fn answer_with_changes<F>(
+        &self,
+        request: &TurnRequest,
+        reply: impl Fn() -> F,
+    ) -> Result<Ending, TurnError>
+    where
+        F: Future<Output = Result<(Ending, Changes), DbError>>,
+    {
+        let (db, silent) = (&self.parts.db, Narrator::default());
+        let shelf = Shelf::of(db, request);
+        // On its own, because `reply` may register the same owner, and a transaction names an item once.
+        let mut listing = Changes::default();
+        owners::ensure_registered(db, &mut listing, &request.owner).await?;
+        if !listing.is_empty() {
+            db.commit(listing).await?;
+        }
+        loop {
+            let stored = shelf.record().await?;
+            if let Some(ending) = self.retell(request, stored.as_ref(), &silent).await? {
+                return Ok(ending);
+            }
+            let (ending, mut changes) = reply().await?;
+            let state = State::Ended(ending.clone());
+            let record = TurnRecord { state, ..TurnRecord::new(request, db.clock().now()) };
+            shelf.put_record(&mut changes, &record, stored.as_ref());
+            if db.try_commit(changes).await? {
+                return Ok(ending);
+            }
+        }
+    }
+
     /// Stores a new record outside any lease. `false` means that a duplicate got there first.
     async fn create(&self, record: &TurnRecord) -> Result<bool, DbError> {
         let (db, request) = (&self.parts.db, &record.request);

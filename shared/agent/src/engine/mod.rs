@@ -17,6 +17,7 @@ use tracing::Instrument;
 use xclaw_core::db::{Db, DbError, Stored};
 use xclaw_core::id;
 use xclaw_core::ports::{Queue, QueueError};
+use xclaw_core::repo::links;
 use xclaw_core::settings::AgentSettings;
 use xclaw_llm::Model;
 
@@ -152,11 +153,12 @@ impl Engine {
 
         let mut pause = FIRST_PAUSE;
         loop {
-            let (head, record, first_in_line, allowance) = tokio::try_join!(
+            let (head, record, first_in_line, allowance, home) = tokio::try_join!(
                 Head::load(db, &request.owner, &request.conversation),
                 async { Shelf::of(db, request).record().await },
                 Shelf::first_in_line(db, &request.owner, &request.conversation),
                 self.allowance(&request.owner),
+                links::home(db, &request.owner),
             )?;
             if let Some(ending) = self.retell(request, record.as_ref(), &narrator).await? {
                 return Ok(Progress::Ended(ending));
@@ -186,7 +188,7 @@ impl Engine {
                 Some(earlier) => (&earlier.value.request, Some(earlier.clone()), &silent),
                 None => (request, record, &narrator),
             };
-            let start = Start { request, head, record, token_allowance: allowance.tokens };
+            let start = Start { request, head, record, token_allowance: allowance.tokens, home };
             // Boxed, or every waiting request would carry the whole driver in its own future.
             match Box::pin(Driver::run(self, start, &slot, narrator, deadline)).await {
                 Ok(ending) if earlier.is_none() => return Ok(Progress::Ended(ending)),

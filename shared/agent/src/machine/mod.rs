@@ -121,6 +121,13 @@ impl Machine {
         }
     }
 
+    /// Rewords the message that the turn starts with. No decision depends on it.
+    pub(crate) fn restate(&mut self, question: String) {
+        if let Some(first) = self.items.first_mut() {
+            *first = Item::Note(question);
+        }
+    }
+
     pub(crate) fn next(&self) -> Next {
         if let Some(answer) = &self.answer {
             return Next::Finish(answer.clone());

@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use xclaw_core::db::Record;
+use xclaw_memory::Recollection;
 
 use super::{Ending, Input, TurnRequest};
 use crate::notices;
@@ -20,6 +21,9 @@ pub(crate) struct TurnRecord {
     /// Orders one process's turns where its clock is too coarse to.
     pub arrival: u64,
     pub state: State,
+    /// Fixed at the first attempt, so that a resumed turn tells the model the same. Gone once it ends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recollection: Option<Recollection>,
 }
 
 impl Record for TurnRecord {}
@@ -28,7 +32,13 @@ impl TurnRecord {
     pub(crate) fn new(request: &TurnRequest, now: Timestamp) -> Self {
         static ARRIVALS: AtomicU64 = AtomicU64::new(0);
         let arrival = ARRIVALS.fetch_add(1, Ordering::Relaxed);
-        Self { request: request.clone(), created_at: now, arrival, state: State::Queued }
+        Self {
+            request: request.clone(),
+            created_at: now,
+            arrival,
+            state: State::Queued,
+            recollection: None,
+        }
     }
 
     pub(crate) fn ending(&self) -> Option<Ending> {
@@ -47,6 +57,7 @@ impl TurnRecord {
     /// Forgets what was said. The record stays, so that a late duplicate does not run again.
     pub(crate) fn erase(&mut self) {
         self.request.input = Input::Message(String::new());
+        self.recollection = None;
         self.state = State::Erased;
     }
 

@@ -12,6 +12,7 @@ mod sessions;
 mod stream;
 mod tools;
 mod turns;
+mod watchlist;
 
 use std::net::IpAddr;
 
@@ -82,6 +83,8 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(sessions::update, sessions::delete))
                 .routes(routes!(sessions::messages))
                 .routes(routes!(service::config))
+                .routes(routes!(watchlist::list, watchlist::add))
+                .routes(routes!(watchlist::remove))
                 .routes(routes!(tools::run)),
         ),
     };

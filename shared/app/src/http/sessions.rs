@@ -83,7 +83,7 @@ pub(super) struct SessionChange {
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Done {
-    ok: bool,
+    pub ok: bool,
 }
 
 /// List your sessions, pinned ones first and then the newest first
@@ -209,6 +209,6 @@ fn session_id(id: i64) -> SessionId {
 }
 
 /// The Python XClaw's spelling, which its clients parse.
-fn utc(time: Timestamp) -> String {
+pub(super) fn utc(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S").to_string()
 }

@@ -2,6 +2,8 @@
 
 mod backtest;
 mod link;
+mod memory;
+mod watch;
 
 use futures::future::try_join_all;
 use serde_json::Map;
@@ -22,6 +24,9 @@ pub(crate) enum Command {
     Backtest(String),
     Link(String),
     Unlink,
+    Remember(String),
+    Memory(String),
+    Watch(String),
     Usage,
     WhoAmI,
     /// What any free text gets while there is no model.
@@ -42,12 +47,17 @@ fn split(text: &str) -> Option<(String, &str)> {
 
 impl Command {
     pub(crate) fn parse(text: &str) -> Option<Self> {
+        if let Some(fact) = memory::dictated(text) {
+            return Some(Self::Remember(fact.into()));
+        }
         let (name, rest) = split(text)?;
         match (name.as_str(), rest) {
             ("help", "") => Some(Self::Help),
             ("stop", "") => Some(Self::Stop),
             ("link", code) => Some(Self::Link(code.into())),
             ("unlink", "") => Some(Self::Unlink),
+            ("memory", words) => Some(Self::Memory(words.into())),
+            ("watch", words) => Some(Self::Watch(words.into())),
             ("usage", "") => Some(Self::Usage),
             ("whoami", "") => Some(Self::WhoAmI),
             ("backtest", words) => Some(Self::Backtest(words.into())),
@@ -75,6 +85,9 @@ impl Command {
             Self::Backtest(words) => return Ok(backtest::run(app, owner, &words).await?),
             Self::Link(code) => link::link(app.db(), owner, &code).await?,
             Self::Unlink => link::unlink(app.db(), owner).await?,
+            Self::Remember(fact) => return memory::remember(app, request, &fact).await,
+            Self::Memory(words) => memory::run(app, owner, &words).await?,
+            Self::Watch(words) => watch::run(app, owner, &words).await?,
             Self::Usage => usage(app, owner).await?,
             Self::WhoAmI => {
                 let caller = owner.principal();

@@ -138,7 +138,7 @@ impl Driver<'_> {
         let partition = self.partition();
         let (context, ()) =
             tokio::join!(Context::load(&parts.db, &partition, after), outdated.discard(&parts.db));
-        self.context = context?;
+        self.set_context(context?);
         Ok(())
     }
 }

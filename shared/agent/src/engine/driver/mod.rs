@@ -2,6 +2,7 @@
 
 mod asking;
 mod calling;
+mod recalling;
 mod settling;
 mod starting;
 
@@ -14,6 +15,7 @@ use xclaw_core::ports::QueueError;
 use xclaw_core::repo::sessions;
 use xclaw_core::repo::usage::{self, Usage};
 use xclaw_llm::ModelError;
+use xclaw_memory::Held;
 
 pub(super) use self::starting::Start;
 use super::slots::Slot;
@@ -80,6 +82,10 @@ pub(super) struct Driver<'a> {
     record: TurnRecord,
     attempt: Attempt,
     context: Context,
+    /// The user's message with its time.
+    question: String,
+    /// The text that follows it from the owner's memory, and what that adds to the context.
+    recalled: (String, Held),
     machine: Machine,
     began: Instant,
     /// The time that earlier attempts spent.

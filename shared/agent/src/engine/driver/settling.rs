@@ -49,6 +49,7 @@ impl Driver<'_> {
         let remembered =
             if note.is_empty() { Vec::new() } else { vec![Message::User { text: note }] };
         let reply = paragraphs([why, &self.deeds(notices::ALREADY_DONE)]);
+        self.recalled = <_>::default();
         self.settle(Ending::failed(failure, reply), remembered).await
     }
 
@@ -79,7 +80,8 @@ impl Driver<'_> {
         }
         let mut changes = std::mem::take(&mut self.unwritten);
         if !remembered.is_empty() {
-            let block = Block::Exchange { binding: self.binding(), messages: remembered };
+            let (_, recalled) = std::mem::take(&mut self.recalled);
+            let block = Block::Exchange { binding: self.binding(), messages: remembered, recalled };
             block.append(&mut changes, &self.partition(), self.attempt.place);
         }
         let (request, head) = (&self.record.request, &mut self.lease.head);
@@ -95,6 +97,7 @@ impl Driver<'_> {
             };
             sessions::append(&mut changes, &request.owner, head.session, &message);
         }
+        self.record.recollection = None;
         self.record.state = State::Ended(ending.clone());
         self.shelf.put_fenced_record(&mut changes, &self.record);
         self.lease.release(changes).await?;
@@ -112,6 +115,7 @@ impl Driver<'_> {
             if let Input::Message(text) = &self.record.request.input {
                 evidence.add_text(text);
             }
+            evidence.add_text(&self.recalled.0);
             for outcome in self.machine.successes() {
                 evidence.add_text(&outcome.text);
                 evidence.add_data(&outcome.data);

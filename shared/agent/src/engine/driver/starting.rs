@@ -7,9 +7,10 @@ use tokio::time::Instant;
 use xclaw_core::db::{Changes, DbError, Stored};
 use xclaw_core::ports::Expect;
 use xclaw_core::repo::sessions::{self, Message, Role};
-use xclaw_core::text;
+use xclaw_core::{OwnerId, text};
+use xclaw_memory::Recollection;
 
-use super::{Driver, Halt, TICK};
+use super::{Driver, Halt, TICK, recalling};
 use crate::context::Context;
 use crate::engine::Engine;
 use crate::engine::slots::Slot;
@@ -29,6 +30,8 @@ pub(in crate::engine) struct Start<'a> {
     pub head: Option<Stored<Head>>,
     pub record: Option<Stored<TurnRecord>>,
     pub token_allowance: u64,
+    /// The owner of the memory that the turn's sender uses.
+    pub home: OwnerId,
 }
 
 impl<'a> Driver<'a> {
@@ -53,17 +56,12 @@ impl<'a> Driver<'a> {
             .record
             .as_ref()
             .is_some_and(|record| matches!(record.value.state, State::Running(_)));
-        let (mut driver, changes) = Self::prepare(engine, start, slot, narrator, deadline);
-
-        // Reading beside the commit is safe: it succeeds only if nobody wrote since the head was read.
-        let (db, partition, after) =
-            (&engine.parts.db, driver.partition(), driver.lease.head.context_after);
+        // Reading ahead of the commit is safe: it succeeds only if nobody wrote since the head was read.
+        let (context, recollection) = recalling::read(engine, &start).await;
+        let (mut driver, changes) =
+            Self::prepare(engine, start, recollection, slot, narrator, deadline);
         let journal = async { if resumed { driver.shelf.journal().await } else { Ok(Vec::new()) } };
-        let (taken, context, journal) = tokio::join!(
-            driver.lease.commit(changes),
-            Context::load(db, &partition, after),
-            journal
-        );
+        let (taken, journal) = tokio::join!(driver.lease.commit(changes), journal);
         taken?;
 
         if request.input == Input::Reset {
@@ -71,7 +69,7 @@ impl<'a> Driver<'a> {
         }
         match context.and_then(|context| Ok((context, journal?))) {
             Ok((context, journal)) => {
-                driver.context = context;
+                driver.set_context(context);
                 for Stored { value: step, .. } in journal {
                     driver.elapsed_before = Duration::from_millis(step.elapsed_ms);
                     driver.apply(step.entry);
@@ -104,11 +102,12 @@ impl<'a> Driver<'a> {
     fn prepare(
         engine: &'a Engine,
         start: Start<'_>,
+        recollection: Option<Recollection>,
         slot: &'a Slot,
         narrator: &'a Narrator,
         deadline: Option<Instant>,
     ) -> (Self, Changes) {
-        let Start { request, head, record, token_allowance } = start;
+        let Start { request, head, record, token_allowance, .. } = start;
         let (db, owner) = (&engine.parts.db, &request.owner);
         let now = db.clock().now();
         let said = match &request.input {
@@ -163,6 +162,7 @@ impl<'a> Driver<'a> {
             }
         };
         record.state = State::Running(attempt);
+        record.recollection = record.recollection.or(recollection);
         let shelf = Shelf::of(db, request);
         shelf.put_record(&mut changes, &record, old.as_ref());
 
@@ -171,8 +171,8 @@ impl<'a> Driver<'a> {
             rounds: engine.parts.settings.max_tool_iterations,
             tokens: attempt.token_allowance,
         };
-        let machine =
-            Machine::new(stamped(said.unwrap_or_default(), &sent), request.id.to_string(), limits);
+        let question = stamped(said.unwrap_or_default(), &sent);
+        let machine = Machine::new(question.clone(), request.id.to_string(), limits);
         let began = Instant::now();
         let driver = Self {
             engine,
@@ -184,6 +184,8 @@ impl<'a> Driver<'a> {
             record,
             attempt,
             context: Context::default(),
+            question,
+            recalled: <_>::default(),
             machine,
             began,
             elapsed_before: Duration::ZERO,
