@@ -60,6 +60,9 @@ pub(crate) enum Command {
         #[command(flatten)]
         whose: Whose,
     },
+    /// Export the ledger of trades
+    #[command(subcommand)]
+    Ledger(crate::ledger::LedgerCommand),
     /// Backtest a strategy on a security's daily bars, or on a file of them
     Backtest(Box<crate::backtest::Options>),
 }

@@ -6,6 +6,7 @@ mod backtest;
 mod chat;
 mod doctor;
 mod files;
+mod ledger;
 mod open;
 mod output;
 mod setup;
@@ -56,6 +57,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Tool(ToolCommand::Run { name, arguments, whose }) => {
             tool::run(config, &name, arguments.as_deref(), &whose).await
         }
+        Command::Ledger(command) => ledger::run(config, command).await,
         Command::Backtest(options) => backtest::run(config, *options).await,
         Command::Quote { symbols, market, whose } => {
             tool::quote(config, symbols, market, &whose).await

@@ -11,6 +11,7 @@ mod commands;
 mod crashes;
 mod memory;
 mod model_faults;
+mod portfolio;
 mod sessions;
 mod setup;
 mod streaming;

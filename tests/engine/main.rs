@@ -5,6 +5,7 @@
 mod compaction;
 mod memory;
 mod owned_lists;
+mod ledger;
 mod recovery;
 mod tools;
 mod toybox;

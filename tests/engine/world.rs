@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use tempfile::TempDir;
 use xclaw_agent::{
-    Ending, Engine, Input, Parts, Progress, Registry, TurnError, TurnId, TurnRequest, Watch,
+    Ending, Engine, Input, Parts, Progress, Registry, Skill, TurnError, TurnId, TurnRequest, Watch,
 };
 use xclaw_aws::Aws;
 use xclaw_core::db::Db;
@@ -27,7 +27,7 @@ pub(crate) struct World {
     pub ports: Ports,
     pub db: Db,
     pub traces: Arc<Traces>,
-    clock: Arc<TestClock>,
+    pub clock: Arc<TestClock>,
     _folder: TempDir,
 }
 
@@ -71,19 +71,26 @@ impl World {
 
     /// It speaks the Messages format, the strictest about history, unless `settings` say otherwise.
     pub(crate) fn process(&self, settings: &[(&str, &str)]) -> Process {
+        self.process_with(settings, |_| vec![toybox::skill(&self.traces)])
+    }
+
+    pub(crate) fn process_with(
+        &self,
+        settings: &[(&str, &str)],
+        skills: impl FnOnce(&Db) -> Vec<Skill>,
+    ) -> Process {
         let model = [("base_url", self.model.url()), ("api_key", KEY)];
         let sources =
             Sources::default().with_values("the test", settings.iter().copied().chain(model));
         let settings = Settings::read(&sources).unwrap();
         let (ports, store) = FaultyStore::wrap(&self.ports);
+        let db = Db::new(ports.store, ports.blobs, self.clock.clone());
+        let registry = Arc::new(Registry::new(skills(&db), &settings.enabled_skills));
         let engine = Engine::new(Parts {
-            db: Db::new(ports.store, ports.blobs, self.clock.clone()),
+            db,
             queue: ports.queue,
             model: Arc::new(Client::new(Http::default(), settings.model, None, settings.redactor)),
-            registry: Arc::new(Registry::new(
-                vec![toybox::skill(&self.traces)],
-                &settings.enabled_skills,
-            )),
+            registry,
             settings: settings.agent,
             timezone: TimeZone::get("Asia/Shanghai").unwrap(),
         });

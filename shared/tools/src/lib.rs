@@ -4,6 +4,7 @@ mod backtest;
 mod figures;
 mod market;
 mod memory;
+mod portfolio;
 mod template;
 mod watchlist;
 
@@ -21,6 +22,7 @@ pub fn builtin(market: Arc<MarketData>, commissions: Commissions) -> Vec<Skill> 
     let investment = Skill::new("investment")
         .with(market::StockQuote(market.clone()))
         .with(watchlist::WatchlistManage(market.clone()))
+        .with(portfolio::PortfolioManage(market.clone()))
         .with(market::EtfPremiumAnalysis(market.clone()))
         .with(market::StockCorrelation(market.clone()))
         .with(market::StockGapAnalysis(market.clone()))

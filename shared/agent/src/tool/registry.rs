@@ -2,13 +2,14 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::try_join_all;
 use serde_json::{Map, Value};
 use xclaw_core::db::{Changes, DbError};
 use xclaw_core::repo::files;
-use xclaw_core::{OwnerId, text};
+use xclaw_core::{OwnerId, id, text};
 use xclaw_llm::ToolDefinition;
 
 use super::discovery::{self, FindTools};
@@ -83,8 +84,8 @@ impl Registry {
         context: &ToolContext,
     ) -> Result<ToolOutcome, DbError> {
         let invocation = self.prepare(name, args, &context.speaker);
-        for _ in 0..invocation.attempts() {
-            let (outcome, changes) = invocation.run(context).await;
+        for attempt in 0..invocation.attempts() {
+            let (outcome, changes) = invocation.attempt(attempt, context).await;
             if changes.is_empty() || context.db.try_commit(changes).await? {
                 return Ok(outcome);
             }
@@ -150,7 +151,21 @@ impl Invocation {
         if self.effect() == Effect::Stored { 100 } else { 1 }
     }
 
-    /// The outcome once those attempts are used up.
+    /// Runs it after `earlier` conflicts. Writers that come back together would clash again, and
+    /// DynamoDB may then cancel every one of them.
+    pub(crate) async fn attempt(
+        &self,
+        earlier: u32,
+        context: &ToolContext,
+    ) -> (ToolOutcome, Changes) {
+        if earlier > 0 {
+            let longest = 8 << earlier.min(6);
+            tokio::time::sleep(Duration::from_millis(id::unique() % longest)).await;
+        }
+        self.run(context).await
+    }
+
+    /// The outcome once the attempts are used up.
     pub(crate) fn outpaced(&self) -> ToolOutcome {
         let outside = self.effect() == Effect::Outside;
         ToolError::new(if outside { notices::OUTCOME_UNKNOWN } else { notices::OUTPACED }).into()

@@ -4,6 +4,7 @@ mod backtest;
 mod link;
 mod memory;
 mod watch;
+mod portfolio;
 
 use futures::future::try_join_all;
 use serde_json::Map;
@@ -21,6 +22,7 @@ pub(crate) enum Command {
     Help,
     Stop,
     Quote(Vec<String>),
+    Portfolio(String),
     Backtest(String),
     Link(String),
     Unlink,
@@ -60,6 +62,7 @@ impl Command {
             ("watch", words) => Some(Self::Watch(words.into())),
             ("usage", "") => Some(Self::Usage),
             ("whoami", "") => Some(Self::WhoAmI),
+            ("portfolio", words) => Some(Self::Portfolio(words.into())),
             ("backtest", words) => Some(Self::Backtest(words.into())),
             ("quote", symbols) => {
                 let symbols =
@@ -82,6 +85,7 @@ impl Command {
                 false => "现在没有正在进行的回答。".into(),
             },
             Self::Quote(symbols) => quote(app, owner, symbols).await?,
+            Self::Portfolio(words) => return Ok(portfolio::run(app, owner, &words).await?),
             Self::Backtest(words) => return Ok(backtest::run(app, owner, &words).await?),
             Self::Link(code) => link::link(app.db(), owner, &code).await?,
             Self::Unlink => link::unlink(app.db(), owner).await?,

@@ -54,8 +54,8 @@ impl Driver<'_> {
         if invocation.effect() == Effect::Outside {
             self.journal(Entry::Began { call }, Changes::default()).await?;
         }
-        for _ in 0..invocation.attempts() {
-            let (outcome, changes) = self.attend(invocation.run(context)).await?;
+        for attempt in 0..invocation.attempts() {
+            let (outcome, changes) = self.attend(invocation.attempt(attempt, context)).await?;
             match self.journal(Entry::Returned { call, outcome }, changes).await {
                 Err(LeaseError::Conflict) => {}
                 journaled => return Ok(journaled?),
