@@ -65,6 +65,15 @@ pub(crate) enum Command {
     Ledger(crate::ledger::LedgerCommand),
     /// Backtest a strategy on a security's daily bars, or on a file of them
     Backtest(Box<crate::backtest::Options>),
+    /// Bring data in from elsewhere
+    #[command(subcommand)]
+    Import(crate::import::ImportCommand),
+    /// Write everyone's data, or one owner's, to a file
+    Export(crate::moving::Export),
+    /// Add the data of an export to this store
+    Restore(crate::moving::Restore),
+    /// Delete all of an owner's data
+    Delete(crate::moving::Delete),
 }
 
 #[derive(Subcommand)]
@@ -134,18 +143,21 @@ pub(crate) struct Whose {
 }
 
 impl Whose {
-    /// Whoever can run the command can read the data folder, and so may act for any web user.
     pub(crate) fn owner(&self, settings: &Settings) -> anyhow::Result<OwnerId> {
-        let (web, administrator) = (&settings.web, Principal::administrator());
-        let caller = match Namespace::split(&self.chat_id) {
-            Some((user, _))
-                if web.multi_user_mode
-                    && web.namespace_of(&administrator).as_ref() != Some(&user) =>
-            {
-                Principal::user(&user)
-            }
-            _ => administrator,
-        };
-        web.owner(&caller, &self.chat_id).map_err(|why| anyhow!("--chat-id {why}"))
+        web_owner(&self.chat_id, settings)
     }
+}
+
+/// Whoever can run the command can read the data folder, and so may act for any web user.
+pub(crate) fn web_owner(chat_id: &str, settings: &Settings) -> anyhow::Result<OwnerId> {
+    let (web, administrator) = (&settings.web, Principal::administrator());
+    let caller = match Namespace::split(chat_id) {
+        Some((user, _))
+            if web.multi_user_mode && web.namespace_of(&administrator).as_ref() != Some(&user) =>
+        {
+            Principal::user(&user)
+        }
+        _ => administrator,
+    };
+    web.owner(&caller, chat_id).map_err(|why| anyhow!("--chat-id {why}"))
 }

@@ -7,6 +7,8 @@ mod chat;
 mod doctor;
 mod files;
 mod ledger;
+mod import;
+mod moving;
 mod open;
 mod output;
 mod setup;
@@ -58,6 +60,10 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
             tool::run(config, &name, arguments.as_deref(), &whose).await
         }
         Command::Ledger(command) => ledger::run(config, command).await,
+        Command::Import(command) => import::run(config, command).await,
+        Command::Export(options) => moving::export(config, options).await,
+        Command::Restore(options) => moving::restore(config, options).await,
+        Command::Delete(options) => moving::delete(config, options).await,
         Command::Backtest(options) => backtest::run(config, *options).await,
         Command::Quote { symbols, market, whose } => {
             tool::quote(config, symbols, market, &whose).await

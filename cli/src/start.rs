@@ -14,7 +14,7 @@ use xclaw_app::http::{self, Access, Surface};
 use xclaw_core::{Secret, id};
 
 use crate::signals::Signals;
-use crate::{files, open};
+use crate::{files, import, open};
 
 /// With `LAST_RESPONSES` it stays under the ten seconds after which Docker kills a container.
 const GRACE: Duration = Duration::from_secs(6);
@@ -33,6 +33,7 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
     let app = open::app(settings, level).await?;
 
     let settings = app.settings();
+    import::python::announce(settings);
     let access = match Access::for_server(settings, address.ip().to_canonical().is_loopback()) {
         Some(access) => access,
         None => Access::token(kept_token(&settings.storage.data_dir.join(TOKEN_FILE))?),

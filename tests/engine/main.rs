@@ -4,8 +4,10 @@
 
 mod compaction;
 mod memory;
+mod moving;
 mod owned_lists;
 mod ledger;
+mod python;
 mod recovery;
 mod tools;
 mod toybox;

@@ -7,6 +7,7 @@
 pub mod aws;
 mod clock;
 pub mod faults;
+pub mod folders;
 mod gate;
 pub mod market;
 pub mod model;

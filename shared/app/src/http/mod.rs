@@ -7,6 +7,7 @@ mod docs;
 mod error;
 mod files;
 mod input;
+mod owner;
 mod service;
 mod sessions;
 mod stream;
@@ -82,6 +83,7 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(sessions::list))
                 .routes(routes!(sessions::update, sessions::delete))
                 .routes(routes!(sessions::messages))
+                .routes(routes!(owner::delete))
                 .routes(routes!(service::config))
                 .routes(routes!(watchlist::list, watchlist::add))
                 .routes(routes!(watchlist::remove))
