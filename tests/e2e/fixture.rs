@@ -40,9 +40,13 @@ async fn write_the_fixture() {
     let product = product.set("max_session_messages", 8).set("compact_keep_recent", 4);
     folders::write_python(&product.home().join("old"));
     must(&product, &["import", "python", "old"]).await;
+    let buy =
+        json!({ "action": "buy", "symbol": "600519", "shares": 100, "price": 1500, "fee": 0 });
+    must(&product, &["tool", "run", "portfolio_manage", &buy.to_string(), "--chat-id", "chen"])
+        .await;
     let token = must(&product, &["user", "add", "小王"]).await;
     let server = product.start().await;
-    for message in ["一", "二", "三", "四", QUESTION] {
+    for message in ["记住：止损价 150", "一", "二", "三", "四", QUESTION] {
         server.say("chen", message).await;
     }
     holding(&server, &token).say("wang", "小王的话").await;
@@ -64,7 +68,7 @@ async fn the_first_formats_data_folder_still_opens() {
 
     server.say("chen", "还记得吗").await;
     let context = product.model.requests()[0].body["messages"].to_string();
-    for part in ["之前聊过几个问题。", "stock_quote", PRICE] {
+    for part in ["之前聊过几个问题。", "stock_quote", PRICE, "止损价 150"] {
         assert_has(&context, part);
     }
     let wang = holding(&server, &fs::read_to_string(data.join(TOKEN_FILE)).unwrap());
@@ -85,7 +89,7 @@ async fn the_first_formats_data_folder_still_opens() {
             it.position.average_cost().unwrap().normalize()
         )
     });
-    assert_eq!(positions.collect::<Vec<_>>(), ["2.5 at 390.3", "700 at 48.1"]);
+    assert_eq!(positions.collect::<Vec<_>>(), ["2.5 at 390.3", "700 at 48.1", "100 at 1500"]);
     let list = Watchlist::load(&db, &chen).await.unwrap();
     assert_eq!(
         json!([list.entries()[0].symbol, list.entries()[0].notes]),

@@ -3,10 +3,10 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod compaction;
+mod ledger;
 mod memory;
 mod moving;
 mod owned_lists;
-mod ledger;
 mod python;
 mod recovery;
 mod tools;

@@ -3,8 +3,8 @@
 mod backtest;
 mod link;
 mod memory;
-mod watch;
 mod portfolio;
+mod watch;
 
 use futures::future::try_join_all;
 use serde_json::Map;
