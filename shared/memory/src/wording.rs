@@ -10,8 +10,31 @@ const UNITS: &[&str] = &[
 const NOT_UNITS: &[&str] = &["股票", "股价", "股份", "股息", "股东", "份额"];
 /// A number after one of these is an amount.
 const MEASURES: &[&str] = &[
-    "价", "价格", "成本", "止损", "止盈", "位", "线", "目标", "预算", "资金", "金额", "上限",
-    "下限", "比例", "数量", "年龄", "率", "loss", "stop", "price", "target", "cost", "budget",
+    "价",
+    "价格",
+    "成本",
+    "止损",
+    "止盈",
+    "位",
+    "止损线",
+    "止盈线",
+    "警戒线",
+    "目标",
+    "预算",
+    "资金",
+    "金额",
+    "上限",
+    "下限",
+    "比例",
+    "数量",
+    "年龄",
+    "率",
+    "loss",
+    "stop",
+    "price",
+    "target",
+    "cost",
+    "budget",
     "limit",
 ];
 const LINKS: &[&str] = &[
@@ -69,18 +92,21 @@ pub(crate) fn subject(text: &str) -> String {
 
 fn is_amount(before: &str, number: &str, after: &str) -> bool {
     let precedes = |words: &[&str]| words.iter().any(|word| after.starts_with(word));
-    let is_code = |digits: &str| digits.len() > 4 || digits.len() > 1 && digits.starts_with('0');
     let whole = number.split('.').next().unwrap_or(number);
     let (first, groups) = whole.split_once(',').unwrap_or((whole, "000"));
     // A comma may part a code from its price, as well as thousands.
     if groups.split(',').any(|group| group.len() != 3) || whole != first && first.len() > 3 {
         return false;
     }
+    // What follows a code may look like a unit: 600519 手续费, 000002 万科.
+    if first.len() == 6 || first.len() > 1 && first.starts_with('0') {
+        return false;
+    }
     if precedes(UNITS) && !precedes(NOT_UNITS) {
         return true;
     }
     let mut leads = LINKS.iter().filter_map(|link| before.strip_suffix(link));
-    !is_code(first)
+    first.len() <= 4
         && !precedes(DATES)
         && leads.any(|lead| MEASURES.iter().any(|measure| lead.ends_with(measure)))
 }
@@ -137,6 +163,7 @@ mod tests {
             ("600519，180元止损", "601318，150元止损"),
             ("港股 700 止损价 300", "港股 9988 止损价 80"),
             ("600519股价到 1500 元就买", "601318股价到 50 元就买"),
+            ("600519 元旦前卖出", "601318 元旦前卖出"),
             ("定投中证500", "定投中证1000"),
             ("目标 2026 年赚 10 万", "目标 2027 年赚 20 万"),
             ("3月5日买入100股", "3月6日买入200股"),
