@@ -2,7 +2,7 @@
 
 use reqwest::Method;
 use serde_json::json;
-use xclaw_testkit::market::Fault;
+use xclaw_testkit::market::{Fault, TENCENT};
 use xclaw_testkit::product::send;
 
 use crate::memory::tool;
@@ -12,7 +12,7 @@ const ROUTE: &str = "/api/investment/watchlist";
 const TOOL: &str = "watchlist_manage";
 
 #[tokio::test]
-async fn a_watchlist_is_listed_with_quotes_from_one_request() {
+async fn a_watchlist_is_listed_with_its_quotes() {
     for product in on_each_store().await {
         let server = product.start().await;
         let add = json!({"action": "add", "symbol": "茅台", "name": "酒", "notes": "等回调"});
@@ -23,11 +23,7 @@ async fn a_watchlist_is_listed_with_quotes_from_one_request() {
         );
         assert_has(server.say("a", "/watch add ylzg").await, "样例纸管（002002.SZ）");
 
-        // A new process has no quotes in its cache.
-        let server = product.start().await;
-        let before = product.market.requests().len();
         let listed = tool(&server, "a", TOOL, json!({"action": "list"})).await;
-        assert_eq!(product.market.requests().len(), before + 1);
         let lines: Vec<_> = listed["text"].as_str().unwrap().lines().collect();
         assert_eq!((lines.len(), lines[0]), (4, "自选股共 3 只："), "{lines:?}");
         assert_has(
@@ -58,6 +54,23 @@ async fn codes_are_added_listed_and_removed_with_every_source_down() {
     assert_has(&listed["text"], "（603002.SH）：暂无行情");
     assert_eq!((&listed["ok"], &listed["data"]["items"][0]["price"]), (&json!(true), &json!(null)));
     assert_has(server.say("a", "/watch remove sh603002").await, "已从自选移除");
+}
+
+#[tokio::test]
+async fn the_quotes_of_a_list_come_from_one_request() {
+    let product = product().await;
+    // Adding while the sources are down leaves the cache empty.
+    product.market.fail_all_but(&[], Fault::Status(503));
+    product.start().await.say("a", "/watch add 600519 603002 00700").await;
+    product.market.restore(TENCENT);
+    let (server, before) = (product.start().await, product.market.requests().len());
+
+    let listed = server.say("a", "/watch").await;
+
+    for price in [PRICE, "61.20", "404.00"] {
+        assert_has(&listed, price);
+    }
+    assert_eq!(product.market.requests().len(), before + 1);
 }
 
 #[tokio::test]
