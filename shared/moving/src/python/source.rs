@@ -150,7 +150,7 @@ impl Source {
     fn select(&self, query: &str, values: impl rusqlite::Params) -> Result<Vec<Row>, SourceError> {
         let run = || {
             let mut statement = self.connection.prepare(query)?;
-            let names: Vec<_> = statement.column_names().into_iter().map(String::from).collect();
+            let names: Vec<_> = statement.column_names().map(String::from).collect();
             let rows = statement.query_map(values, |row| {
                 let mut columns = BTreeMap::new();
                 for (index, name) in names.iter().enumerate() {
