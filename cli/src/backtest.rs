@@ -39,6 +39,9 @@ struct Arguments {
     /// The market, when the symbol or the file's name does not decide
     #[arg(long, ignore_case = true, value_parser = ["CN", "HK", "US"])]
     market: Option<String>,
+    /// Whether a code such as 000905 is the stock or the index [default: stock]
+    #[arg(long, value_parser = ["stock", "index"])]
+    asset_type: Option<String>,
     /// When to buy and sell [default: sma_cross]
     #[arg(long, value_parser = ["sma_cross", "rsi", "macd", "bollinger", "breakout"])]
     strategy: Option<String>,
@@ -120,5 +123,6 @@ fn read(path: &Path) -> Result<BarsFile> {
     let mut content = Vec::new();
     let size = File::open(path)?.take((LARGEST_MIB << 20) + 1).read_to_end(&mut content)?;
     ensure!(size as u64 <= LARGEST_MIB << 20, "it is larger than {LARGEST_MIB} MiB");
-    Ok(BarsFile { name: path.file_name().unwrap_or_default().to_string_lossy().into(), content })
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+    Ok(BarsFile { name, content, modified: path.metadata().and_then(|it| it.modified()).ok() })
 }

@@ -16,6 +16,8 @@ pub struct Caption {
     pub adjust: Option<Adjust>,
     /// In ASCII.
     pub source: String,
+    /// The prices stop short of the day that was asked for.
+    pub stale: bool,
 }
 
 impl Caption {
@@ -27,6 +29,7 @@ impl Caption {
             Some(Adjust::Backward) => format!("{}, backward-adjusted", self.currency),
             None => format!("{}, taken as adjusted", self.currency),
         };
+        let basis = if self.stale { format!("STALE DATA | {basis}") } else { basis };
         heading(canvas, self.symbol.as_ref().map_or(kind.into(), |it| format!("{it} {kind}")));
         footer(canvas, &basis, &self.source, as_of);
     }

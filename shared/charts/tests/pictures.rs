@@ -53,6 +53,7 @@ fn caption() -> Caption {
         currency: Currency::Cny,
         adjust: Some(Adjust::Forward),
         source: "tencent".into(),
+        stale: false,
     }
 }
 

@@ -33,6 +33,13 @@ impl Bar {
     /// Sources round each adjusted price by itself, which can push one just past another.
     const ROUNDING: f64 = 0.0011;
 
+    /// For each of `bars`, whether it only fills in a day without trading. A volume of 0 means
+    /// "unknown" where the price moved, or where no bar has any other.
+    pub fn suspensions(bars: &[Self]) -> Vec<bool> {
+        let counted = bars.iter().any(|bar| bar.volume > Some(0));
+        bars.iter().map(|bar| counted && bar.volume == Some(0) && bar.high <= bar.low).collect()
+    }
+
     pub fn check(&self) -> Result<(), BarFault> {
         let inside = |price: f64| {
             price >= self.low * (1.0 - Self::ROUNDING)

@@ -126,8 +126,9 @@ impl Quote {
         Some(pct.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero).normalize())
     }
 
-    /// By the length of the gap alone. [`Calendar::age`](crate::Calendar::age) is stricter.
-    pub fn age(&self, now: Timestamp) -> Age {
+    /// Stale only after a gap longer than any holiday, which tells whether a security still trades.
+    /// Whether its price is current is for [`Calendar::age`](crate::Calendar::age) to say.
+    pub fn age_by_gap(&self, now: Timestamp) -> Age {
         let market = self.symbol.market();
         match market.date_at(now).duration_since(market.date_at(self.as_of)).as_hours() / 24 {
             ..=0 => Age::Today,
@@ -228,7 +229,11 @@ mod tests {
             ("AAPL", "2026-07-02T16:00-04:00", "2026-07-06T09:00-04:00", Age::Earlier),
             ("AAPL", "2026-07-02T16:00-04:00", "2026-07-07T09:00-04:00", Age::Stale),
         ] {
-            assert_eq!(quote(symbol, as_of).age(now.parse().unwrap()), age, "{symbol} at {now}");
+            assert_eq!(
+                quote(symbol, as_of).age_by_gap(now.parse().unwrap()),
+                age,
+                "{symbol} at {now}"
+            );
         }
     }
 

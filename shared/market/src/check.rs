@@ -33,7 +33,7 @@ pub async fn check_sources(
         let quote = quote(&fetcher, source, &index).await.map_err(|error| error.to_string())?;
         let quote = quote.ok_or_else(|| format!("has no quote for {index}"))?;
         quote.check().map_err(|error| SourceError::from(error).to_string())?;
-        match quote.age(clock.now()) {
+        match quote.age_by_gap(clock.now()) {
             Age::Stale => Err(format!("its quote for {index} is stale, dated {}", quote.as_of)),
             Age::Today | Age::Earlier => Ok(()),
         }

@@ -25,8 +25,8 @@ use xclaw_finance::{Calendar, Market};
 
 pub use check::{check_sources, quote_sources};
 pub use error::{Failure, MarketError, SourceError};
-pub use history::{BarsRequest, History};
-pub use resolve::{Found, Hint, Listing};
+pub use history::{BarsRequest, History, symbol_of_code, symbol_of_file, unadjusted_note};
+pub use resolve::{Found, Hint, Listing, Meaning};
 pub use sources::{Source, Sourced};
 pub use trading_day::{Basis, TradingDay};
 

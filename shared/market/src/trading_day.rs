@@ -57,7 +57,7 @@ impl MarketData {
             Some(true)
         } else if quoted <= date {
             // A quote can be a quarter of an hour late, and a stale one tells nothing.
-            (since_open.as_mins() > 20 && quote.age(now) != Age::Stale).then_some(false)
+            (since_open.as_mins() > 20 && quote.age_by_gap(now) != Age::Stale).then_some(false)
         } else {
             let request = BarsRequest { start: Some(date), warm_up: 1, ..BarsRequest::default() };
             let history = self.history(&index, request).await.ok()?;

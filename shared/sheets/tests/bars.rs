@@ -100,6 +100,7 @@ fn tdx_writes_gbk_with_a_title_a_tabbed_header_and_a_signature() {
         let file = format!("{heading}{}数据来源:通达信\r\n", body().replace('-', "/"));
         let saved = read_bars(&encoding_rs::GBK.encode(&file).0).unwrap();
         assert_eq!((saved.bars, saved.name.as_deref()), (expected(), name));
+        assert_eq!(saved.code.as_deref(), name.and(Some("600519")));
     }
 }
 
@@ -113,7 +114,7 @@ fn yahoos_adjusted_close_scales_the_whole_bar() {
         .iter()
         .map(|bar| ([bar.open, bar.high, bar.low, bar.close], bar.volume))
         .collect();
-    assert_eq!(prices, [([48.0, 55.0, 45.0, 50.0], Some(7)), ([50.0, 52.0, 49.0, 51.0], Some(0))]);
+    assert_eq!(prices, [([48.0, 55.0, 45.0, 50.0], Some(7)), ([50.0, 52.0, 49.0, 51.0], None)]);
     assert_eq!(
         saved.notes,
         ["价格已按 Adj Close 列等比复权。", "有 1 行没有价格，已当作停牌略过。"]
@@ -170,6 +171,38 @@ fn a_row_that_cannot_be_read_is_named() {
     ] {
         let error = error(&CLEAN.replace(from, to));
         assert!(error.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn the_name_is_the_newest_whichever_way_the_rows_run() {
+    let [old, new] = ["858,样例,2026-03-02,1,1,1,1", "858,ST样例,2026-03-03,1,1,1,1"];
+    for rows in [[old, new], [new, old]] {
+        let file = format!("代码,名称,date,open,high,low,close\n{}", rows.join("\n"));
+        let saved = read_bars(file.as_bytes()).unwrap();
+        assert_eq!((saved.code.as_deref(), saved.name.as_deref()), (Some("858"), Some("ST样例")));
+    }
+}
+
+#[test]
+fn a_damaged_row_among_the_bars_is_refused_and_a_remark_is_not() {
+    let with = |row: &str| CLEAN.replace("2026-03-03", &format!("{row}\n2026-03-03"));
+    for row in [
+        "2025-13-45,#N/A,#N/A,#N/A,#N/A,1,1",
+        "#N/A,#N/A,#N/A,#N/A,#N/A,#N/A,#N/A",
+        ",,,,,1,1",
+        "2026-03-05;1;2;1;2;1;1",
+        "2026-03-05\t1\t2\t1\t2\t1\t1",
+    ] {
+        assert!(error(&with(row)).starts_with("第 3 行"), "{row}");
+    }
+    for row in ["2025-13-45,#N/A,#N/A,#N/A,#N/A,1,1", "2026-03-05;1;2;1;2;1;1"] {
+        assert!(error(&format!("{CLEAN}{row}")).starts_with("第 5 行"), "{row}");
+    }
+    for row in
+        [",,,", "# 3 月 2 日核对过", "小计,,,,,200000,201000000", CLEAN.lines().next().unwrap()]
+    {
+        assert_eq!(read_bars(with(row).as_bytes()).unwrap().bars, expected(), "{row}");
     }
 }
 

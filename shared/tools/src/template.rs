@@ -17,6 +17,7 @@ const FILES: &[(&str, &str)] = &[
     ("portfolio_change", include_str!("../templates/portfolio_change.j2")),
     ("portfolio_history", include_str!("../templates/portfolio_history.j2")),
     ("portfolio_view", include_str!("../templates/portfolio_view.j2")),
+    ("other_meanings", include_str!("../templates/other_meanings.j2")),
     ("bars_header", include_str!("../templates/bars_header.j2")),
     ("stock_indicators", include_str!("../templates/stock_indicators.j2")),
     ("stock_backtest", include_str!("../templates/stock_backtest.j2")),

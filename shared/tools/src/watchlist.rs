@@ -174,7 +174,7 @@ fn row(entry: &Entry, quote: Option<&Sourced<Quote>>, now: Timestamp) -> minijin
             change_pct => quote.change_pct().map(figures::signed),
             zone => if market == Market::Us { "美东时间" } else { "北京时间" },
             as_of => market.time_zone().to_datetime(quote.as_of).strftime("%F %R").to_string(),
-            age => Serde(quote.age(now)),
+            age => Serde(quote.age_by_gap(now)),
             source => source.name(),
         }
     });
@@ -202,6 +202,6 @@ fn priced_item(entry: &Entry, quote: Option<&Sourced<Quote>>, now: Timestamp) ->
         "as_of": value.map(|quote| exchange_time(entry.symbol.market(), quote.as_of)),
         "source": quote.map(|quote| quote.source.id()),
         "suspended": value.map(|quote| quote.status == Status::Suspended),
-        "stale": value.map(|quote| quote.age(now) == Age::Stale),
+        "stale": value.map(|quote| quote.age_by_gap(now) == Age::Stale),
     })
 }

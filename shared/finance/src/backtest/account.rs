@@ -8,6 +8,8 @@ use crate::rules::{Fees, Side};
 
 /// What floats can add to an order that costs exactly the cash there is.
 const DUST: f64 = 1e-7;
+/// A smaller change in the adjustment factor may be its source's rounding, and waits to add up.
+const LEAST_STEP: f64 = 1e-4;
 
 pub(super) struct Account<'a> {
     terms: &'a Terms,
@@ -15,11 +17,29 @@ pub(super) struct Account<'a> {
     pub shares: u64,
     /// For the shares that are held, with fees.
     paid: f64,
+    /// The adjustment factor at which the shares were last counted.
+    factor: f64,
 }
 
 impl<'a> Account<'a> {
     pub(super) fn new(terms: &'a Terms) -> Self {
-        Self { terms, cash: terms.initial_cash, shares: 0, paid: 0.0 }
+        Self { terms, cash: terms.initial_cash, shares: 0, paid: 0.0, factor: 1.0 }
+    }
+
+    /// Keeps the holding's value across an ex-date, where the `factor` steps. What was handed out
+    /// becomes whole shares at the ex-rights `reference` price, and the rest of it cash.
+    pub(super) fn carry(&mut self, factor: f64, reference: f64) {
+        let step = factor / self.factor;
+        if self.shares > 0 && (step - 1.0).abs() < LEAST_STEP {
+            return;
+        }
+        // Rounding must not cost a plain split its last share.
+        let is_split = (step - step.round()).abs() < step * LEAST_STEP;
+        let due = self.shares as f64 * if is_split { step.round() } else { step };
+        let shares = (due + 1e-6).floor();
+        let rest = (due - shares).max(0.0) * reference;
+        (self.shares, self.factor) = (shares as u64, factor);
+        (self.cash, self.paid) = (self.cash + rest, self.paid - rest);
     }
 
     /// Buys as many shares as the cash covers, or sells them all. `None` if the cash falls short.

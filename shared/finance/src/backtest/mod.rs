@@ -57,8 +57,10 @@ impl Series {
     /// trade is a suspension, and is set aside so that it counts in no indicator.
     pub fn new(days: impl IntoIterator<Item = (Bar, Option<f64>)>) -> Self {
         let mut series = Self::default();
-        for (bar, unadjusted_close) in days {
-            if bar.volume == Some(0) {
+        let (bars, closes): (Vec<_>, Vec<_>) = days.into_iter().unzip();
+        for ((&bar, unadjusted_close), idle) in bars.iter().zip(closes).zip(Bar::suspensions(&bars))
+        {
+            if idle {
                 series.suspended.push(bar.date);
             } else {
                 series.bars.push(bar);
@@ -66,6 +68,17 @@ impl Series {
             }
         }
         series
+    }
+
+    /// A day's adjusted prices over its real ones.
+    fn factor(&self, at: usize) -> Option<f64> {
+        self.unadjusted_closes[at].map(|real| self.bars[at].close / real)
+    }
+
+    /// An adjusted `price` as it traded on that day, or unchanged where that is not known.
+    fn as_traded(&self, at: usize, price: f64) -> f64 {
+        // No exchange has a finer tick, so further places are the adjustment's noise.
+        self.factor(at).map_or(price, |factor| ((price / factor * 1e4).round() / 1e4).max(1e-4))
     }
 
     fn first_on(&self, start: Option<Date>) -> usize {
@@ -94,10 +107,16 @@ fn simulate(
     let mut account = Account::new(terms);
     let (mut fills, mut misses) = (Vec::new(), Vec::new());
     let mut curve = Vec::with_capacity(period.len());
-    let mut pending = None;
+    let mut pending = None::<(Side, Date)>;
 
     for at in period.clone() {
         let bar = &bars[at];
+        let open = series.as_traded(at, bar.open);
+        if let Some(factor) = series.factor(at) {
+            account.carry(factor, bars[at.saturating_sub(1)].close / factor);
+            // A consolidation can leave less than one share, which is paid out.
+            pending = pending.filter(|(side, _)| *side == Side::Buy || account.shares > 0);
+        }
         if let Some((side, signal_date)) = pending {
             let previous = &bars[at - 1];
             let miss = |date, reason| Miss { date, side, reason };
@@ -105,11 +124,11 @@ fn simulate(
             misses.extend(suspended.iter().map(|date| miss(*date, Obstacle::Suspended)));
             if terms.rules.opens_at_limit(side, bar, previous.close, series.unadjusted_closes[at]) {
                 misses.push(miss(bar.date, Obstacle::PriceLimit));
-            } else if let Some(fill) = account.trade(side, signal_date, bar.date, bar.open) {
+            } else if let Some(fill) = account.trade(side, signal_date, bar.date, open) {
                 fills.push(fill);
                 pending = None;
             } else {
-                let cost = account.cost(bar.date, bar.open, terms.rules.lot().least);
+                let cost = account.cost(bar.date, open, terms.rules.lot().least);
                 misses.push(miss(bar.date, Obstacle::Cash { cost }));
                 pending = None;
             }
@@ -121,15 +140,27 @@ fn simulate(
         }
         curve.push(EquityPoint {
             date: bar.date,
-            equity: account.cash + account.shares as f64 * bar.close,
+            equity: account.cash + account.shares as f64 * series.as_traded(at, bar.close),
             buy_hold: terms.initial_cash * (bar.close / bars[period.start].close),
         });
     }
 
     let performance = Performance::of(&curve, &fills)
         .ok_or(BacktestError::ShortPeriod { needed: 2, found: curve.len() })?;
-    let (shares, last_close, warm_up) = (account.shares, bars[period.end - 1].close, period.start);
-    Ok(Report { strategy, curve, fills, misses, pending, shares, last_close, warm_up, performance })
+    let last_close = series.as_traded(period.end - 1, bars[period.end - 1].close);
+    let (shares, warm_up, set_aside) = (account.shares, period.start, series.suspended.len());
+    Ok(Report {
+        strategy,
+        curve,
+        fills,
+        misses,
+        pending,
+        shares,
+        last_close,
+        warm_up,
+        set_aside,
+        performance,
+    })
 }
 
 fn check(strategy: Strategy, terms: &Terms, found: usize) -> Result<(), BacktestError> {

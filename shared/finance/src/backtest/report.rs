@@ -24,6 +24,8 @@ pub struct Report {
     pub last_close: f64,
     /// How many bars came before the period.
     pub warm_up: usize,
+    /// How many bars of the whole series were suspensions.
+    pub set_aside: usize,
     pub performance: Performance,
 }
 
@@ -40,6 +42,7 @@ pub struct Fill {
     pub signal_date: Date,
     pub date: Date,
     pub side: Side,
+    /// As it really traded where the series knows that, and else adjusted. So are the shares.
     pub price: f64,
     pub shares: u64,
     pub fees: Fees,

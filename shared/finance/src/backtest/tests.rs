@@ -127,6 +127,50 @@ fn too_little_cash_for_a_lot_is_recorded_with_its_cost() {
     assert_eq!(fills(&run(&bars, FOLLOW, &terms("688001", 2500.0)).unwrap()), [(4, Buy, 249)]);
 }
 
+/// `real` bars, adjusted by each day's factor.
+fn adjusted(real: &[Bar], factors: &[f64]) -> Series {
+    Series::new(real.iter().zip(factors).map(|(bar, factor)| {
+        let [open, high, low, close] =
+            [bar.open, bar.high, bar.low, bar.close].map(|it| it * factor);
+        (Bar { open, high, low, close, ..*bar }, Some(bar.close))
+    }))
+}
+
+#[test]
+fn a_later_dividend_changes_no_earlier_trade() {
+    let real = after_a_signal(&[(10.0, 10.8), (10.8, 10.6), (10.5, 10.4)]);
+    for cash in [900.0, 100_000.0] {
+        let [before, after] = [1.0, 0.549]
+            .map(|it| run(&adjusted(&real, &[it; 6]), FOLLOW, &terms("600000", cash)).unwrap());
+        assert_eq!(fills(&after).len(), if cash < 1000.0 { 0 } else { 2 });
+        assert_eq!((after.fills, after.misses), (before.fills, before.misses));
+        assert_eq!(after.performance.final_equity, before.performance.final_equity);
+    }
+}
+
+#[test]
+fn a_holding_keeps_its_value_across_a_split_and_a_dividend() {
+    let free = Terms { commission: None, ..terms("600000", 1000.0) };
+    // Two for one on the 5th, and 0.2 a share on the 6th.
+    let real = after_a_signal(&[(10.0, 10.4), (5.2, 5.3), (5.1, 5.2)]);
+    let paid = 5.1 / 5.3;
+    let factors = [paid / 2.0, paid / 2.0, paid / 2.0, paid / 2.0, paid, 1.0];
+    let report = run(&adjusted(&real, &factors), FOLLOW, &free).unwrap();
+    assert_eq!((fills(&report), report.fills[0].price), (vec![(4, Buy, 100)], 10.0));
+    // The dividend of 40 buys 7 shares at 5.1 and leaves 4.3.
+    let equity = Vec::from_iter(report.curve[3..].iter().map(|it| format!("{:.2}", it.equity)));
+    assert_eq!(equity, ["1040.00", "1060.00", "1080.70"]);
+    assert_eq!((report.shares, report.last_close), (207, 5.2));
+}
+
+#[test]
+fn a_day_on_which_the_price_moved_is_no_suspension() {
+    let mut bars = after_a_signal(&[(10.0, 10.8), (10.8, 10.6), (10.5, 10.4)]);
+    bars[..5].iter_mut().for_each(|bar| bar.volume = Some(0));
+    let report = run(&series(&bars), FOLLOW, &terms("600000", 1e5)).unwrap();
+    assert_eq!((report.set_aside, report.curve.len()), (1, 5));
+}
+
 #[test]
 fn a_trend_that_began_in_the_warm_up_is_no_cross() {
     let bars = after_a_signal(&[(10.0, 10.2), (10.2, 10.4), (10.4, 10.6)]);
@@ -173,7 +217,7 @@ fn walk(steps: &Steps) -> Vec<Bar> {
     });
     let mut bars = bars(&days.collect::<Vec<_>>());
     for (bar, _) in bars.iter_mut().zip(steps).filter(|(_, step)| step.2) {
-        bar.volume = Some(0);
+        (bar.open, bar.high, bar.low, bar.volume) = (bar.close, bar.close, bar.close, Some(0));
     }
     bars
 }

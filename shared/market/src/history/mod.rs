@@ -1,6 +1,7 @@
 //! Price history: from the user's file, or from one source after another.
 
 mod download;
+mod file_identity;
 mod files;
 mod order;
 mod paging;
@@ -14,7 +15,9 @@ use jiff::civil::Date;
 use xclaw_finance::{Adjust, Bar, Currency, Period, Symbol};
 
 use crate::cache::Lifetime;
-use crate::{Failure, MarketData, MarketError, Source};
+use crate::{Failure, MarketData, MarketError, Source, SourceError};
+pub use file_identity::{symbol_of_code, symbol_of_file};
+pub use files::unadjusted_note;
 use order::Order;
 use series::Series;
 
@@ -52,6 +55,7 @@ pub struct History {
     /// Whether the ratio of two prices is a true return.
     pub proportional: bool,
     pub currency: Currency,
+    /// For a file, when it was saved.
     pub fetched_at: Timestamp,
     /// The last bar's day, week or month was not over.
     pub unfinished: bool,
@@ -72,10 +76,11 @@ impl MarketData {
     ) -> Result<History, MarketError> {
         if let Some(saved) = self.saved_bars(symbol).await? {
             let history = self.cut(symbol, Source::File, &saved.series, request)?;
-            return Ok(History { name: saved.name, notes: saved.notes, ..history });
+            return Ok(saved.annotate(history));
         }
         let order = Order::new(symbol, request, self.today(symbol.market()));
         let (mut best, mut failures, mut absent) = (None::<History>, Vec::new(), None);
+        let mut empty = Vec::new();
         let newest = |history: &History| history.bars.last().map(|bar| bar.date);
         for source in self.bar_sources(&order) {
             let series = self.series(source, &order).await;
@@ -86,15 +91,23 @@ impl MarketData {
                 }
                 Ok(_) => {}
                 Err(MarketError::Unavailable(more)) => failures.extend(more),
-                Err(error @ MarketError::NoBars { .. }) => absent = Some(error),
-                Err(error) => absent = absent.or(Some(error)),
+                Err(MarketError::NotFound { .. }) => {
+                    empty.push(Failure { source, error: SourceError::Empty });
+                }
+                Err(error) => absent = Some(error),
             }
         }
-        best.ok_or(match absent {
-            Some(MarketError::NotFound { .. }) => MarketError::NotFound { unanswered: failures },
-            Some(error) => error,
-            None => MarketError::Unavailable(failures),
-        })
+        if let Some(outcome) = best.map(Ok).or(absent.map(Err)) {
+            return outcome;
+        }
+        // Sources send an empty list when they falter too, so only the quotes can deny a security.
+        if !empty.is_empty()
+            && matches!(self.quote(symbol).await, Err(MarketError::NotFound { .. }))
+        {
+            return Err(MarketError::NotFound { unanswered: failures });
+        }
+        empty.extend(failures);
+        Err(MarketError::Unavailable(empty))
     }
 
     /// Always a whole series up to the present. None is ever extended, because an ex-date changes
@@ -111,7 +124,14 @@ impl MarketData {
         };
         let fetch = async {
             let series = self.download(source, order).await;
-            series.map_err(|error| MarketError::Unavailable(vec![Failure { source, error }]))
+            match series {
+                // As an error it is not cached.
+                Ok(series) if series.bars.is_empty() => {
+                    Err(MarketError::NotFound { unanswered: Vec::new() })
+                }
+                series => series
+                    .map_err(|error| MarketError::Unavailable(vec![Failure { source, error }])),
+            }
         };
         self.cached_as(&format!("bars/{}/{}", source.id(), order.key()), lifetime, fetch).await
     }

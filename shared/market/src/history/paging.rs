@@ -5,7 +5,7 @@ use std::time::Duration;
 use xclaw_finance::{Bar, Symbol};
 
 use super::order::{Order, days_in};
-use super::series::{ordered, start_of};
+use super::series::ordered;
 use crate::cache::Lifetime;
 use crate::sources::bars::tencent;
 use crate::sources::{QuoteFeed, Tencent};
@@ -20,10 +20,9 @@ impl MarketData {
         let (wanted, mut bars) = (order.days / days_in(period).0, Vec::<Bar>::new());
         while bars.len() < wanted {
             let oldest = bars.first().map(|bar| bar.date);
-            // The day before a bar's date would still be in its week or month.
-            let end = oldest.map(|date| start_of(period, date).yesterday().unwrap_or(date));
-            let count = (wanted - bars.len()).min(tencent::PAGE);
-            let page = tencent::Page { symbol, key: &key, period, adjust, end, count };
+            // A later page ends with a bar that is at hand, so it can never rightly be empty.
+            let count = (wanted - bars.len()).min(tencent::PAGE) + usize::from(oldest.is_some());
+            let page = tencent::Page { symbol, key: &key, period, adjust, end: oldest, count };
             let mut older = ordered(self.tencent_page(&page).await?, |bar| bar.date);
             older.retain(|bar| oldest.is_none_or(|oldest| bar.date < oldest));
             let exhausted = older.len() * 2 <= count;
@@ -40,7 +39,10 @@ impl MarketData {
         hosts.sort_by_key(|(host, _)| self.fetcher.is_resting(*host));
         let mut result = Err(SourceError::Empty);
         for (host, prefix) in hosts {
-            let read = |reply: &str| page.read(reply).ok_or(SourceError::Format);
+            let read = |reply: &str| match page.read(reply) {
+                Some(bars) if bars.is_empty() && page.end.is_some() => Err(SourceError::Empty),
+                bars => bars.ok_or(SourceError::Format),
+            };
             result = self.fetcher.get(host, &format!("{prefix}{}", page.target()), read).await;
             if result.is_ok() {
                 break;

@@ -14,7 +14,7 @@ const SLACK: f64 = 3.0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Series {
-    /// Oldest first. None means that the source does not know the security.
+    /// Oldest first.
     pub bars: Vec<Bar>,
     pub raw_closes: Option<Vec<f64>>,
     pub adjust: Adjust,

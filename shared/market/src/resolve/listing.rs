@@ -28,43 +28,71 @@ impl Listing {
     }
 }
 
+/// The security that a text was taken for, with the doubts that the user should hear of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Meaning {
+    pub listing: Listing,
+    /// What else the text could mean, such as the company's listing in another market.
+    pub others: Vec<Listing>,
+    /// A source that might have known another meaning could not be asked.
+    pub unchecked: bool,
+}
+
 impl MarketData {
+    /// [`Self::interpret`] without the doubts.
+    pub async fn resolve(&self, text: &str, hint: Hint) -> Result<Listing, MarketError> {
+        Ok(self.interpret(text, hint).await?.listing)
+    }
+
     /// Reads `text` as [`Self::look_up`] does. Text that settles the symbol by itself resolves even
     /// when the quote sources are down, and takes no request if the symbol has a file of bars.
-    pub async fn resolve(&self, text: &str, hint: Hint) -> Result<Listing, MarketError> {
+    pub async fn interpret(&self, text: &str, hint: Hint) -> Result<Meaning, MarketError> {
         let evident = self.evident(&half_width(text), hint);
-        if let Some((listing, _)) = &evident
-            && self.file_of(&listing.symbol).await.is_ok_and(|file| file.is_some())
+        if let Some((meaning, _)) = &evident
+            && self.file_of(&meaning.listing.symbol).await.is_ok_and(|file| file.is_some())
         {
-            return Ok(listing.clone());
+            return Ok(Meaning { unchecked: false, ..meaning.clone() });
         }
         match (self.look_up(text, hint).await, evident) {
-            (Ok(found), _) => Ok(listing(&found)),
-            (Err(error), Some((listing, true))) if is_outage(&error) => Ok(listing),
+            (Ok(found), _) => Ok(Meaning {
+                listing: listing(&found),
+                others: found.others,
+                unchecked: found.unchecked,
+            }),
+            (Err(error), Some((meaning, true))) if is_outage(&error) => Ok(meaning),
             (Err(error), _) => Err(error),
         }
     }
 
-    /// The likeliest meaning without a request, and whether it is the only one.
-    fn evident(&self, text: &str, hint: Hint) -> Option<(Listing, bool)> {
+    /// The likeliest meaning without a request, and whether it will do when none can be made.
+    fn evident(&self, text: &str, hint: Hint) -> Option<(Meaning, bool)> {
         let market = hint.market.unwrap_or(self.default_market);
+        let (mut others, mut unchecked) = (Vec::new(), false);
         let (symbol, sure) = match (Spelling::read(text, market), known::named(text)) {
             (Ok(Spelling::Exact(symbol)), _) => (symbol, true),
-            (_, Some(listings)) => {
-                let nearest = listings.into_iter().min_by_key(|it| it.distance(market))?;
-                return Some((nearest, true));
+            (_, Some(mut listings)) => {
+                listings.sort_by_key(|it| it.distance(market));
+                let (nearest, others) = listings.split_first()?;
+                return Some((
+                    Meaning { listing: nearest.clone(), others: others.into(), unchecked },
+                    true,
+                ));
             }
+            (Ok(Spelling::Shared { index, .. }), _) if hint.index => (index, true),
             (Ok(Spelling::Shared { stock, index }), _) => {
-                (if hint.index { index } else { stock }, true)
+                others.extend(known::listing(&index));
+                (stock, true)
             }
             (Ok(Spelling::Letters(ticker)), _) => {
                 let capitals = !text.contains(char::is_lowercase) && hint.market.is_none();
                 let sure = hint.market == Some(Market::Us) || known::listing(&ticker).is_some();
+                unchecked = !sure;
                 (ticker, sure || capitals)
             }
             _ => return None,
         };
-        Some((known::listing(&symbol).unwrap_or(Listing { symbol, name: UNNAMED.into() }), sure))
+        let listing = known::listing(&symbol).unwrap_or(Listing { symbol, name: UNNAMED.into() });
+        Some((Meaning { listing, others, unchecked }, sure))
     }
 }
 

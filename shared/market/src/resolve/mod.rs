@@ -9,7 +9,7 @@ use xclaw_finance::{Age, Market, Quote, Spelling, Status, Symbol, half_width};
 
 use crate::sources::Hit;
 use crate::{MarketData, MarketError, Sourced};
-pub use listing::Listing;
+pub use listing::{Listing, Meaning};
 use matching::{Query, ambiguous};
 
 const LONGEST_NAME: usize = 80;
@@ -136,12 +136,16 @@ impl MarketData {
     /// A thinly traded stock can miss a session and still be the one that was meant.
     fn is_live(&self, found: &Found) -> bool {
         let quote = &found.quote.value;
-        quote.status != Status::Delisted && quote.age(self.now()) != Age::Stale
+        quote.status != Status::Delisted && quote.age_by_gap(self.now()) != Age::Stale
     }
 
     fn found(&self, quote: Sourced<Quote>, others: Vec<Listing>) -> Found {
         Found { age: self.calendar.age(&quote.value, self.now()), quote, others, unchecked: false }
     }
+}
+
+pub(crate) fn is_well_known(symbol: &Symbol) -> bool {
+    known::listing(symbol).is_some()
 }
 
 /// Decides between two readings of letters that are not a live ticker.

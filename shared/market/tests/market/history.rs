@@ -213,6 +213,33 @@ async fn no_bars_is_told_apart_from_no_security_and_from_no_answer() {
 }
 
 #[tokio::test]
+async fn an_empty_first_page_for_a_quoted_security_is_a_failure_and_is_not_kept() {
+    let rig = Rig::with_only(&[TENCENT, TENCENT_BARS[0]]).await;
+    rig.server.replay(TENCENT_BARS[0], r#"{"data":{"sh600519":{"qfqday":[]}}}"#);
+    match rig.data.history(&symbol("600519"), last(5, Adjust::Forward)).await {
+        Err(MarketError::Unavailable(all)) => assert_eq!(all[0].error, SourceError::Empty),
+        other => panic!("{other:?}"),
+    }
+    rig.server.replay(
+        TENCENT_BARS[0],
+        tencent_reply("qfqday", r#""2026-03-02","10","10","10","10","5""#),
+    );
+    assert_eq!(rig.history("600519", last(5, Adjust::Forward)).await.source, Source::Tencent);
+}
+
+#[tokio::test]
+async fn an_empty_later_page_never_shortens_a_series() {
+    let rig = Rig::start().await;
+    for (host, prefix) in TENCENT_BARS.into_iter().zip(["", "", "/ifzqgtimg"]) {
+        // Only a later page names its last day.
+        let later = format!("{host}{prefix}/appstock/app/newfqkline/get?param=sh600519,day,,20");
+        rig.server.replay(&later, r#"{"data":{"sh600519":{"qfqday":[]}}}"#);
+    }
+    let history = rig.history("600519", since(date(2022, 1, 3))).await;
+    assert_eq!((history.source, history.bars[0].date), (Source::Sina, date(2022, 1, 3)));
+}
+
+#[tokio::test]
 async fn a_file_is_used_before_the_network_and_a_bad_one_is_an_error() {
     let folder = tempfile::tempdir().unwrap();
     let rows = "date,open,high,low,close,volume\n2026-02-26,1,3,1,2,100\n2026-02-27,2,4,2,3,200\n";

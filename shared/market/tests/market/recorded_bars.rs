@@ -28,7 +28,8 @@ const EXPECTED: [(&str, &str, Adjust, usize, &str); 11] = [
     ("eastmoney_kline_000300_day.json", "000300", Forward, 3, "2026-09-30 open=4356.8 close=4357.62 volume=16294962600 amount=356491548621.4"),
     ("yahoo_chart_AAPL_6mo.json", "AAPL", Forward, 127, "2025-10-29 close=269.7 before=269 volume=43332154"),
     // 4 × 13.237: this chart ends before the split of 2024, so only that of 2021 is undone.
-    ("yahoo_chart_NVDA_split.json", "NVDA", Adjust::None, 252, "2021-02-01 close=52.948"),
+    // The volume is a quarter of the chart's, so that price times volume is unchanged.
+    ("yahoo_chart_NVDA_split.json", "NVDA", Adjust::None, 252, "2021-02-01 close=52.948 volume=54301000"),
 ];
 
 fn sample(name: &str) -> Option<Vec<u8>> {

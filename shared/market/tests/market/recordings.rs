@@ -228,7 +228,7 @@ fn no_real_holiday_makes_the_last_close_stale() {
             .collect();
         for pair in sessions.windows(2) {
             let quote = Quote::new(symbol(code), String::new(), pair[0]);
-            assert_eq!(quote.age(pair[1]), Age::Earlier, "{code} on {}", pair[1]);
+            assert_eq!(quote.age_by_gap(pair[1]), Age::Earlier, "{code} on {}", pair[1]);
         }
     }
 }

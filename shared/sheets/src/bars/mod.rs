@@ -16,15 +16,19 @@ use crate::table::{Row, Table};
 
 /// 通达信 can leave its header out. Its columns are fixed, and it signs the file's last line.
 const TDX_HEADER: &str = "日期\t开盘\t最高\t最低\t收盘\t成交量\t成交额\n";
-const TOTALS: [&str; 7] = ["合计", "总计", "小计", "平均", "total", "sum", "average"];
+const TOTALS: [&str; 8] = ["合计", "总计", "小计", "平均", "total", "subtotal", "sum", "average"];
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SavedBars {
     /// Oldest first, one for each date, and never empty.
     pub bars: Vec<Bar>,
-    /// The security's name, where the file gives it.
+    /// The security's code as the file writes it, perhaps without its leading zeros.
+    pub code: Option<String>,
+    /// The security's newest name, where the file gives one.
     pub name: Option<String>,
+    /// Nothing in the file tells shares from lots, and its volumes were taken as shares.
+    pub volume_unit_assumed: bool,
     /// What was assumed, converted or left out, in Chinese.
     pub notes: Vec<String>,
 }
@@ -35,7 +39,7 @@ pub fn read_bars(file: &[u8]) -> Result<SavedBars, SheetError> {
     let columns = Columns::of(&table.header)?;
     let price_cells = table.rows.iter().flat_map(|row| columns.prices.map(|at| row.cell(at)));
     let reader = Reader { header: &table.header, mark: Mark::of(price_cells), columns };
-    let dated: Vec<_> = table.rows.iter().filter(|row| !reader.is_furniture(row)).collect();
+    let dated = reader.dated(&table.rows)?;
     reader.check_one_security(&dated)?;
     let order = reader.date_order(&dated)?;
 
@@ -47,10 +51,14 @@ pub fn read_bars(file: &[u8]) -> Result<SavedBars, SheetError> {
         }
     }
     let rows = one_a_day(rows)?;
-    let (unit, unit_note) = volume::unit(&reader.columns, &rows);
-    let bars = rows
-        .into_iter()
-        .map(|(bar, volume)| Bar { volume: volume.map(|v| (v * unit).round() as u64), ..bar });
+    let found = volume::unit(&reader.columns, &rows);
+    let (unit, unit_note) = found.unwrap_or((1.0, None));
+    let bars = rows.into_iter().map(|(bar, volume)| {
+        // A price cannot move without a trade, so there 0 stands for a volume that is not known.
+        let volume = volume.filter(|volume| *volume > 0.0 || bar.high <= bar.low);
+        Bar { volume: volume.map(|volume| (volume * unit).round() as u64), ..bar }
+    });
+    let bars: Vec<_> = bars.collect();
 
     let notes = [
         reader.columns.adjusted_close.map(|_| "价格已按 Adj Close 列等比复权。".into()),
@@ -62,13 +70,21 @@ pub fn read_bars(file: &[u8]) -> Result<SavedBars, SheetError> {
         unit_note.map(String::from),
         (idle > 0).then(|| format!("有 {idle} 行没有价格，已当作停牌略过。")),
     ];
-    let named = reader.columns.name.zip(dated.last()).map(|(at, row)| row.cell(at));
-    let name = named
-        .or_else(|| table.titles.iter().find_map(|title| name_in(title)))
-        .filter(|name| !name.is_empty());
+    let newest = |column: Option<usize>| {
+        let at = column?;
+        let filled = dated.iter().filter(|row| !row.cell(at).is_empty());
+        let row = filled.max_by_key(|row| date::read(row.cell(reader.columns.date), order))?;
+        Some(row.cell(at))
+    };
+    let (code, name) = table.titles.iter().find_map(|title| security_in(title)).unzip();
+    let shown = |text: Option<&str>| {
+        text.filter(|text| !text.is_empty()).map(|text| text::abridge(text, 40).into_owned())
+    };
     Ok(SavedBars {
-        bars: bars.collect(),
-        name: name.map(|name| text::abridge(name, 40).into_owned()),
+        code: shown(newest(reader.columns.code).or(code)),
+        name: shown(newest(reader.columns.name).or(name)),
+        volume_unit_assumed: found.is_none() && bars.iter().any(|bar| bar.volume > Some(0)),
+        bars,
         notes: notes.into_iter().flatten().collect(),
     })
 }
@@ -90,9 +106,9 @@ fn table(file: &[u8]) -> Result<Table, SheetError> {
 }
 
 /// 通达信's title is `600519 贵州茅台 日线 前复权`.
-fn name_in(title: &str) -> Option<&str> {
+fn security_in(title: &str) -> Option<(&str, &str)> {
     let (code, name) = title.split_once(" 日线")?.0.split_once(' ')?;
-    code.bytes().all(|b| b.is_ascii_alphanumeric()).then_some(name.trim())
+    code.bytes().all(|b| b.is_ascii_alphanumeric()).then_some((code, name.trim()))
 }
 
 struct Reader<'a> {
@@ -106,7 +122,6 @@ impl Reader<'_> {
     /// prices is none of those, however damaged the rest of it is.
     fn is_furniture(&self, row: &Row) -> bool {
         let label = row.text().to_lowercase();
-        let is_date = |cell| Order::ALL.iter().any(|&order| date::read(cell, order).is_some());
         let is_number =
             |at: &&usize| matches!(number::read(row.cell(**at), self.mark), Ok(Some(_)));
         let prices = self.columns.prices.iter().filter(is_number).count();
@@ -115,8 +130,35 @@ impl Reader<'_> {
             // Yahoo's page lists these among the bars.
             return prices == 0 && (label.ends_with("dividend") || label.contains("stock split"));
         }
-        let is_total = |text: &str| TOTALS.iter().any(|word| text.starts_with(word));
-        prices < 2 || is_total(&label) || is_total(&dated.to_lowercase())
+        prices < 2 || self.is_total(row)
+    }
+
+    fn is_total(&self, row: &Row) -> bool {
+        let labels = [row.text().as_str(), row.cell(self.columns.date)].map(str::to_lowercase);
+        labels.iter().any(|label| TOTALS.iter().any(|word| label.starts_with(word)))
+    }
+
+    /// The rows that should be bars. One that is too damaged to look like a bar is refused.
+    fn dated<'r>(&self, rows: &'r [Row]) -> Result<Vec<&'r Row>, SheetError> {
+        let (furniture, dated): (Vec<_>, Vec<_>) =
+            rows.iter().partition(|row| self.is_furniture(row));
+        if let Some(row) = rows.iter().find(|row| !is_remark(row) && is_unsplit(row)) {
+            return Err(SheetError::row(row.number, "的分隔符与表头的不同"));
+        }
+        let number = |row: Option<&&Row>| row.map_or(0, |row| row.number);
+        let among_bars = number(dated.first())..number(dated.last());
+        let is_lost = |row: &&Row| {
+            let date = row.cell(self.columns.date);
+            let holds_data = match among_bars.contains(&row.number) {
+                true => row.text().contains(|c: char| c.is_ascii_digit() || c == '#'),
+                false => row.width() > 4 && date.starts_with(|c: char| c.is_ascii_digit()),
+            };
+            holds_data && !(is_date(date) || is_header(row) || is_remark(row) || self.is_total(row))
+        };
+        match furniture.into_iter().find(is_lost) {
+            Some(row) => Err(self.fault(row, self.columns.date, "不是日期")),
+            None => Ok(dated),
+        }
     }
 
     fn check_one_security(&self, rows: &[&Row]) -> Result<(), SheetError> {
@@ -210,6 +252,26 @@ impl Reader<'_> {
     fn fault(&self, row: &Row, at: usize, why: &str) -> SheetError {
         SheetError::cell(row.number, self.header.cell(at), row.cell(at), why)
     }
+}
+
+fn is_date(cell: &str) -> bool {
+    Order::ALL.iter().any(|&order| date::read(cell, order).is_some())
+}
+
+/// Excel's errors start with `#` too.
+fn is_remark(row: &Row) -> bool {
+    let first = row.cell(0);
+    let is_error = first.starts_with("#N/A") || (first.is_ascii() && first.ends_with(['!', '?']));
+    let is_overflow = row.width() > 1 && first.len() > 1 && first.bytes().all(|b| b == b'#');
+    first.starts_with('#') && !is_error && !is_overflow
+}
+
+/// Whether a date and its prices stand in one cell, because the row has another separator.
+fn is_unsplit(row: &Row) -> bool {
+    let parts = row.cell(0).split([';', '|', ',', ' ']);
+    let figures = parts.filter(|part| part.starts_with(|c: char| c.is_ascii_digit())).count();
+    let dated = row.cell(0).split_once([';', '|']).is_some_and(|(first, _)| is_date(first));
+    figures >= 5 || dated
 }
 
 /// Whether most dates, in order of time, are within a long weekend of the one before.

@@ -6,11 +6,15 @@ use super::columns::Columns;
 
 const LOT: f64 = 100.0;
 
-/// The shares in one unit of the file's volume, and what to tell the user of that.
-pub(super) fn unit(columns: &Columns, rows: &[(Bar, Option<f64>)]) -> (f64, Option<&'static str>) {
+/// The shares in one unit of the file's volume, and what to tell the user of that. `None` if
+/// nothing tells.
+pub(super) fn unit(
+    columns: &Columns,
+    rows: &[(Bar, Option<f64>)],
+) -> Option<(f64, Option<&'static str>)> {
     const CONVERTED: Option<&str> = Some("文件的成交量以手计，已换算为股。");
     if let Some(unit) = columns.volume_unit {
-        return (unit, None);
+        return Some((unit, None));
     }
     // The newest bars, where a forward adjustment has moved prices least.
     let implied = |(bar, volume): &(Bar, Option<f64>)| {
@@ -18,12 +22,11 @@ pub(super) fn unit(columns: &Columns, rows: &[(Bar, Option<f64>)]) -> (f64, Opti
     };
     let mut units: Vec<_> = rows.iter().rev().filter_map(implied).take(21).collect();
     units.sort_by(f64::total_cmp);
-    match units.get(units.len() / 2) {
-        Some(0.5..2.0) => (1.0, None),
-        Some(50.0..200.0) => (LOT, CONVERTED),
+    Some(match *units.get(units.len() / 2)? {
+        0.5..2.0 => (1.0, None),
+        50.0..200.0 => (LOT, CONVERTED),
         // A backward adjustment has raised the prices, and with them what the amount seems to buy.
-        Some(2.0..50.0) if columns.is_eastmoney => (LOT, CONVERTED),
-        Some(_) => (1.0, Some("成交量与成交额、价格对不上，无法确定其单位，已按股处理。")),
-        None => (1.0, None),
-    }
+        2.0..50.0 if columns.is_eastmoney => (LOT, CONVERTED),
+        _ => (1.0, Some("成交量与成交额、价格对不上，无法确定其单位，已按股处理。")),
+    })
 }

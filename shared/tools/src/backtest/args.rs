@@ -6,11 +6,14 @@ use serde_json::json;
 use xclaw_finance::Market;
 use xclaw_finance::backtest::Strategy;
 
+use crate::market::subject::AssetType;
+
 /// 回测交易策略（日线）
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Args {
     pub symbol: String,
     pub market: Option<Market>,
+    pub asset_type: Option<AssetType>,
     strategy: Option<Kind>,
     /// 默认近一年
     pub start_date: Option<String>,

@@ -19,6 +19,8 @@ pub(super) fn result(Outcome { input, terms, report, sweep }: &Outcome) -> Value
         "lot": terms.rules.lot(),
         "bars": report.curve.len(),
         "warm_up_bars": report.warm_up,
+        "suspended_bars": report.set_aside,
+        "as_traded": input.raw_closes.is_some(),
         "trades": Value::from_iter(report.fills.iter().map(trade)),
         "unfilled": Value::from_iter(report.misses.iter().map(unfilled)),
         "open_position": position,

@@ -13,7 +13,7 @@ use xclaw_market::{BarsRequest, Hint, MarketData};
 
 use super::{Args, chart};
 use crate::market::picture::caption;
-use crate::market::subject::{Subject, resolve};
+use crate::market::subject::{Subject, interpret};
 
 const USUAL_DAYS: u16 = 365;
 /// A sweep reports on the last part alone, which should be long enough to hold some trades.
@@ -44,12 +44,12 @@ impl Input {
         args: &Args,
         (start, end): (Option<Date>, Option<Date>),
     ) -> Result<Self, ToolError> {
-        let listing = resolve(market, &args.symbol, args.market, None).await?;
+        let meaning = interpret(market, &args.symbol, args.market, args.asset_type).await?;
         let days = if args.sweep == Some(true) { USUAL_SWEEP_DAYS } else { USUAL_DAYS };
         let period = if start.is_some() { 0 } else { usize::from(days) + 1 };
         let warm_up = period + WARM_UP.max(args.strategy().lookback());
         let request = BarsRequest { start, end, warm_up, proportional: true, ..Default::default() };
-        let mut subject = Subject::load(market, listing, request).await?;
+        let mut subject = Subject::load(market, meaning, request).await?;
 
         let history = &mut subject.history;
         let today = market.today(history.symbol.market());
@@ -78,23 +78,11 @@ impl Input {
     }
 
     pub(super) fn series(&self) -> Series {
-        // Some files and indices write 0 on every day, for a volume that they do not know.
-        let counted = self.bars.iter().any(|bar| bar.volume > Some(0));
         let finished = self.bars.len().saturating_sub(usize::from(self.unfinished));
         Series::new(self.bars.iter().take(finished).enumerate().map(|(at, bar)| {
             let raw_close = self.raw_closes.as_ref().and_then(|closes| closes.get(at).copied());
-            (Bar { volume: bar.volume.filter(|_| counted), ..*bar }, raw_close)
+            (*bar, raw_close)
         }))
-    }
-
-    /// The first day since `start` that opens so far down that the prices may not be adjusted.
-    pub(super) fn suspect_gap(&self, start: Date) -> Option<Date> {
-        let suspect = |days: &&[Bar]| {
-            let most = self.rules.limits(days[1].date).last().map_or(45, |limit| limit + 3);
-            days[1].date > start && days[1].open < days[0].close * f64::from(100 - most) / 100.0
-        };
-        let gap = self.bars.windows(2).find(suspect).filter(|_| self.facts["source"] == "file");
-        gap.map(|days| days[1].date)
     }
 }
 

@@ -65,7 +65,8 @@ pub(super) fn result(outcome: &Outcome, unused: &[&str]) -> Result<String, ToolE
         late_start => Serde(input.bars.first().map(|bar| bar.date).filter(|first| terms.start.is_some_and(|start| start < *first))),
         moved => input.moved,
         unfinished => input.unfinished,
-        suspect_gap => Serde(input.suspect_gap(figures.start)),
+        as_traded => input.raw_closes.is_some(),
+        set_aside => report.set_aside,
         unused => unused.join("、"),
     };
     render("stock_backtest", context)

@@ -14,7 +14,7 @@ use xclaw_market::{BarsRequest, History, MarketData};
 
 use super::dates;
 use super::picture::with_candlesticks;
-use super::subject::{AssetType, Subject, resolve, title};
+use super::subject::{AssetType, Subject, interpret, title};
 use crate::figures::{self, large, padded, signed};
 use crate::template::render;
 
@@ -55,7 +55,7 @@ impl Tool for StockHistory {
         let today = self.0.today(Market::Cn);
         let (start, end) =
             dates::range(args.start_date.as_deref(), args.end_date.as_deref(), today)?;
-        let listing = resolve(&self.0, &args.symbol, args.market, args.asset_type).await?;
+        let meaning = interpret(&self.0, &args.symbol, args.market, args.asset_type).await?;
         let limit = args.limit.unwrap_or(USUAL_BARS).min(MOST_BARS);
         let request = BarsRequest {
             period: args.period.unwrap_or_default(),
@@ -66,13 +66,24 @@ impl Tool for StockHistory {
             warm_up: if start.is_some() { 1 } else { limit + 1 },
             proportional: false,
         };
-        let subject = Subject::load(&self.0, listing, request).await?;
+        let subject = Subject::load(&self.0, meaning, request).await?;
         let history = &subject.history;
         if history.warm_up == history.bars.len() {
             return Err(nothing_since(&subject));
         }
         let first = history.warm_up.max(history.bars.len().saturating_sub(limit));
-        let rows: Vec<_> = (first..history.bars.len()).map(|at| Row::new(history, at)).collect();
+        // Subtracted dividends bend the ratio of two prices, so the changes need another series.
+        let other = match history.adjust == Adjust::Forward && !history.proportional {
+            true => self
+                .0
+                .history(&history.symbol, BarsRequest { proportional: true, ..request })
+                .await
+                .ok(),
+            false => None,
+        };
+        let returns = Some(history).filter(|it| it.proportional).or(other.as_ref());
+        let rows: Vec<_> =
+            (first..history.bars.len()).map(|at| Row::new(history, at, returns)).collect();
         let left_out = if start.is_some() { first - history.warm_up } else { 0 };
         let changes = rows.iter().any(|row| row.change_pct.is_some());
         let context = context! {
@@ -111,21 +122,12 @@ struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn new(history: &'a History, at: usize) -> Self {
+    fn new(history: &'a History, at: usize, returns: Option<&History>) -> Self {
         let bar = &history.bars[at];
-        let change = |before: usize| {
-            let before = exact(history.bars[before].close)?;
-            let pct = (exact(bar.close)? - before).checked_div(before)?;
-            Some(round(pct.checked_mul(Decimal::ONE_HUNDRED)?, 2))
-        };
-        // Subtracted dividends bend a ratio more the older it is, and a raw one jumps at ex-dates.
-        let age = history.symbol.market().date_at(history.fetched_at).duration_since(bar.date);
-        let recent = history.adjust == Adjust::Forward && age.as_hours() <= 366 * 24;
-        let is_return = history.proportional || recent;
         let fine = matches!(history.symbol.board(), Board::Fund | Board::Bond);
         Self {
             bar,
-            change_pct: at.checked_sub(1).filter(|_| is_return).and_then(change),
+            change_pct: returns.and_then(|returns| change_pct(history, at, returns)),
             places: if fine { 3 } else { 2 },
         }
     }
@@ -160,6 +162,21 @@ impl<'a> Row<'a> {
             "amount": figures::json(self.bar.amount.and_then(exact)),
         })
     }
+}
+
+/// The change of `history`'s bar `at`, from the same two bars of the proportional `returns`.
+fn change_pct(history: &History, at: usize, returns: &History) -> Option<Decimal> {
+    let (before, bar) = (&history.bars[at.checked_sub(1)?], &history.bars[at]);
+    let close = |bar: &Bar| {
+        let found = returns.bars.binary_search_by_key(&bar.date, |it| it.date).ok()?;
+        exact(returns.bars[found].close)
+    };
+    let (before, now) = (close(before)?, close(bar)?);
+    // The price may have moved between the two requests, and today's needs no adjusting.
+    let trading =
+        history.unfinished && bar.date == history.symbol.market().date_at(history.fetched_at);
+    let now = if trading { exact(bar.close)? } else { now };
+    Some(round((now - before).checked_div(before)?.checked_mul(Decimal::ONE_HUNDRED)?, 2))
 }
 
 /// The shortest decimal that is this float.

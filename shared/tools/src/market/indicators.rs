@@ -14,7 +14,7 @@ use xclaw_finance::{Bar, Market};
 use xclaw_market::{BarsRequest, MarketData};
 
 use super::dates;
-use super::subject::{AssetType, Subject, resolve};
+use super::subject::{AssetType, Subject, interpret};
 use crate::figures::{self, fixed, rounded};
 use crate::template::render;
 
@@ -59,16 +59,16 @@ impl Tool for StockIndicators {
 
     async fn run(&self, args: Args, _: &ToolContext) -> Result<Output, ToolError> {
         let end = dates::date("end_date", args.end_date.as_deref())?;
-        let listing = resolve(&self.0, &args.symbol, args.market, args.asset_type).await?;
+        let meaning = interpret(&self.0, &args.symbol, args.market, args.asset_type).await?;
         let warm_up = args.period_days.unwrap_or_default().clamp(USUAL_BARS, MOST_BARS);
         let request = BarsRequest { end, warm_up, ..BarsRequest::default() };
-        let subject = Subject::load(&self.0, listing, request).await?;
+        let subject = Subject::load(&self.0, meaning, request).await?;
 
-        // Terminals draw no bar for a day of suspension. A volume that is always 0 is unknown.
-        let mut bars = subject.history.bars.clone();
-        if bars.iter().any(|bar| bar.volume > Some(0)) {
-            bars.retain(|bar| bar.volume != Some(0));
-        }
+        // Terminals draw no bar for a day of suspension.
+        let all = &subject.history.bars;
+        let days = all.iter().zip(Bar::suspensions(all));
+        let bars: Vec<_> = days.filter(|(_, idle)| !idle).map(|(bar, _)| *bar).collect();
+        let set_aside = all.len() - bars.len();
         let Some(last) = bars.last().filter(|_| bars.len() >= FEWEST_BARS) else {
             return Err(ToolError::new(format!(
                 "{}\n历史数据不足：计算指标至少需要 {FEWEST_BARS} 根日线，只有 {} 根。",
@@ -84,12 +84,14 @@ impl Tool for StockIndicators {
             values => Serde(values(&bars, |value| json!(fixed(value, 3)))),
             macd_state => macd_state(&bars),
             bars => bars.len(),
+            set_aside,
             cold => bars.len() < WARM_UP,
         };
         let mut data = values(&bars, |value| json!(figures::json(rounded(value, 4))));
         data["as_of"] = json!(last.date);
         data["close"] = json!(last.close);
         data["bars"] = json!(bars.len());
+        data["suspended_bars"] = json!(set_aside);
         data["warmed_up"] = json!(bars.len() >= WARM_UP);
         Ok(Output::new(render("stock_indicators", context)?, subject.data(data)))
     }

@@ -42,6 +42,7 @@ pub(crate) fn caption(subject: &Subject, shows: &str) -> Caption {
         currency: history.currency,
         adjust: (history.source != Source::File).then_some(history.adjust),
         source: history.source.id().into(),
+        stale: history.stale,
     }
 }
 

@@ -15,7 +15,7 @@ use xclaw_finance::{Age, Board, Market, Status};
 use xclaw_market::{Found, MarketData};
 
 use super::error::explain;
-use super::subject::{AssetType, hint, money};
+use super::subject::{AssetType, hint, money, with_doubts};
 use crate::figures::{self, large, price, signed};
 use crate::template::render;
 
@@ -90,11 +90,9 @@ fn text(found: &Found, asked: Option<Market>) -> Result<String, ToolError> {
         date => market.time_zone().to_datetime(quote.as_of).date().to_string(),
         age => Serde(found.age),
         source => found.quote.source.name(),
-        others => Serde(&found.others),
-        unchecked => found.unchecked,
         other_market => asked.is_some_and(|asked| asked != market),
     };
-    render("stock_quote", context)
+    with_doubts(render("stock_quote", context)?, &found.others, found.unchecked)
 }
 
 /// The figures that are known, each after its label.

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use minijinja::context;
 use minijinja::value::Serde;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xclaw_agent::ToolError;
 use xclaw_finance::{Currency, Market, Symbol};
-use xclaw_market::{BarsRequest, Hint, History, Listing, MarketData};
+use xclaw_market::{BarsRequest, Hint, History, Listing, MarketData, Meaning};
 
 use super::error::explain;
 use crate::template::render;
@@ -29,13 +29,33 @@ pub(crate) fn hint(market: Option<Market>, kind: Option<AssetType>) -> Result<Hi
 }
 
 /// The security that the arguments `symbol`, `market` and `asset_type` mean.
+pub(crate) async fn interpret(
+    data: &MarketData,
+    symbol: &str,
+    market: Option<Market>,
+    kind: Option<AssetType>,
+) -> Result<Meaning, ToolError> {
+    data.interpret(symbol, hint(market, kind)?).await.map_err(|error| explain(symbol, &error))
+}
+
+/// [`interpret`] without the doubts.
 pub(crate) async fn resolve(
     data: &MarketData,
     symbol: &str,
     market: Option<Market>,
     kind: Option<AssetType>,
 ) -> Result<Listing, ToolError> {
-    data.resolve(symbol, hint(market, kind)?).await.map_err(|error| explain(symbol, &error))
+    Ok(interpret(data, symbol, market, kind).await?.listing)
+}
+
+/// `text`, then what else the symbol could have meant.
+pub(crate) fn with_doubts(
+    text: String,
+    others: impl Serialize,
+    unchecked: bool,
+) -> Result<String, ToolError> {
+    let doubts = render("other_meanings", context!(others => Serde(&others), unchecked))?;
+    Ok(if doubts.is_empty() { text } else { format!("{text}\n{doubts}") })
 }
 
 /// `贵州茅台（600519.SH）` or `苹果（AAPL.US，美股）`.
@@ -71,12 +91,14 @@ pub(crate) fn exchange_time(market: Market, time: Timestamp) -> String {
 pub(crate) struct Subject {
     pub listing: Listing,
     pub history: History,
+    others: Vec<Listing>,
+    unchecked: bool,
 }
 
 impl Subject {
     pub(crate) async fn load(
         data: &MarketData,
-        mut listing: Listing,
+        Meaning { mut listing, others, unchecked }: Meaning,
         request: BarsRequest,
     ) -> Result<Self, ToolError> {
         let history = data.history(&listing.symbol, request).await;
@@ -84,7 +106,7 @@ impl Subject {
         if let (None, Some(name)) = (listing.known_name(), &history.name) {
             listing.name.clone_from(name);
         }
-        Ok(Self { listing, history })
+        Ok(Self { listing, history, others, unchecked })
     }
 
     /// The title, then a line with the kind of bars, their unit, last date and source, then a line
@@ -107,7 +129,7 @@ impl Subject {
             stale => history.stale,
             notes => Serde(&history.notes),
         };
-        render("bars_header", context)
+        with_doubts(render("bars_header", context)?, &self.others, self.unchecked)
     }
 
     /// The header's facts for programs, with the keys of the object `more` added.
@@ -125,6 +147,8 @@ impl Subject {
             "fetched_at": exchange_time(history.symbol.market(), history.fetched_at),
             "unfinished": history.unfinished,
             "stale": history.stale,
+            "others": self.others,
+            "unchecked": self.unchecked,
         });
         if let (Value::Object(data), Value::Object(more)) = (&mut data, more) {
             data.extend(more);

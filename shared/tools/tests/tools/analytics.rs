@@ -7,7 +7,7 @@ use xclaw_testkit::market::Fault;
 use crate::{Rig, pick};
 
 /// Up on the 24th and filled on the 26th, then down on the 27th and partly filled.
-const BARS: &str = "date,open,high,low,close,volume
+const BARS: &str = "date,open,high,low,close,成交量(股)
 2026-02-13,50,50,49,50,1000000
 2026-02-24,52,53,51,52,2000000
 2026-02-25,52,52,50.5,51,3000000
@@ -53,7 +53,7 @@ async fn gaps_are_listed_newest_first_with_how_far_they_were_filled() {
     let data = json!({
         "symbol": "601318.SH", "name": "中国平安", "currency": "CNY", "source": "file",
         "period": "daily", "adjust": "forward", "proportional": true, "as_of": "2026-03-02",
-        "fetched_at": EVENING, "stale": false, "unfinished": false,
+        "fetched_at": EVENING, "stale": false, "unfinished": false, "others": [], "unchecked": false,
         "start": "2026-02-13", "days": 6, "up": 1, "down": 1, "filled": 1, "unfilled": 1,
         "left_out": 0,
         "gaps": [
@@ -98,21 +98,22 @@ async fn an_estimated_amount_is_called_estimated() {
     let text = "中国平安（601318.SH）
 日线，视为已复权，单位：元；截至 2026-03-02；来源：本地文件
 2026-02-13 起已收盘的 6 个交易日：
-- 日均成交额（估算）：1.20 亿元，中位数 1.29 亿元
-- 日均成交量：250.00 万股
+- 日均成交额（估算）：1.43 亿元，中位数 1.54 亿元
+- 日均成交量：300.00 万股
 - 日均换手率：未知
 - 日均振幅：3.85%
 - Amihud 非流动性（估算）：每成交 1 亿元对应涨跌 2.91%，越小流动性越好
-- 零成交天数：1（没有K线的停牌日不计入）
-注意：6 天没有成交额数据，按成交量 ×（最高 + 最低 + 收盘）÷ 3 估算；用的是复权价，除权除息日之前会有偏差。";
+- 零成交天数：0（没有K线的停牌日不计入）
+注意：5 天没有成交额数据，按成交量 ×（最高 + 最低 + 收盘）÷ 3 估算；用的是复权价，除权除息日之前会有偏差。
+注意：1 天没有成交量数据，未计入平均。";
     assert_eq!(outcome.text, text);
     let data = json!({
         "symbol": "601318.SH", "name": "中国平安", "currency": "CNY", "source": "file",
         "period": "daily", "adjust": "forward", "proportional": true, "as_of": "2026-03-02",
-        "fetched_at": EVENING, "stale": false, "unfinished": false,
-        "start": "2026-02-13", "days": 6, "avg_volume": 2_500_000, "avg_amount": 119_527_778,
-        "median_amount": 128_750_000, "amount_estimated": true, "turnover_pct": null,
-        "amihud": 2.91, "avg_range_pct": 3.85, "zero_volume_days": 1, "unknown_volume_days": 0,
+        "fetched_at": EVENING, "stale": false, "unfinished": false, "others": [], "unchecked": false,
+        "start": "2026-02-13", "days": 6, "avg_volume": 3_000_000, "avg_amount": 143_433_333,
+        "median_amount": 153_500_000, "amount_estimated": true, "turnover_pct": null,
+        "amihud": 2.91, "avg_range_pct": 3.85, "zero_volume_days": 0, "unknown_volume_days": 1,
     });
     assert_eq!(outcome.data, data);
 }

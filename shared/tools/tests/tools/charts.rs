@@ -27,7 +27,7 @@ async fn history_comes_with_candles_whose_averages_reach_before_the_window() {
     let rows: String = days.map(|(day, n)| format!("{day},{n},{n},{n},{n}\n")).collect();
     rig.save("600519.csv", format!("date,open,high,low,close\n{rows}"));
     let outcome = rig.run("stock_history", json!({"symbol": "600519", "limit": 5})).await;
-    let footer = "CNY, taken as adjusted | source: file | as of 2025-04-10";
+    let footer = "STALE DATA | CNY, taken as adjusted | source: file | as of 2025-04-10";
     let labels = ["600519.SH daily", "Close 100.00", "MA60 70.50", "2025-04-06", footer];
     assert_chart(&rig, &outcome, "600519.SH-candles", "贵州茅台（600519.SH）日K线图", &labels)
         .await;

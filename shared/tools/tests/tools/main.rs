@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod analytics;
+mod bars_files;
 mod charts;
 mod etf_premium;
 mod rates_and_days;

@@ -152,3 +152,15 @@ async fn bad_arguments_and_short_histories_are_named() {
         assert_says(&outcome, &[cause]);
     }
 }
+
+#[tokio::test]
+async fn a_code_that_an_index_shares_says_so_and_can_mean_the_index() {
+    let rig = Rig::start().await;
+    for tool in ["stock_backtest", "stock_indicators", "stock_history", "stock_fundamentals"] {
+        let stock = rig.run(tool, json!({"symbol": "000001"})).await;
+        assert_says(&stock, &["也可能指：上证指数（000001.SH）"]);
+        assert_eq!(stock.data["others"][0]["symbol"], "000001.SH");
+    }
+    let index = rig.run("stock_backtest", json!({"symbol": "000001", "asset_type": "index"})).await;
+    assert_eq!(pick(&index, &["symbol", "others"]), json!(["000001.SH", []]));
+}

@@ -27,7 +27,7 @@ async fn bars_are_named_dated_and_sourced() {
          2026-02-27 1222.09 1228.09 1194.00 1200.00 -1.81% 260.00万\n\
          2026-03-02 1200.00 1234.56 1200.00 1234.56 +2.88% 250.00万\n\
          只列出最近 2 根，区间内更早的 2 根未列出；可调大 limit（最多 120）、缩短区间或改用周线、月线。\n\
-         此复权价可能按加减现金分红计算，跨过除息日或在其之前算出的涨跌幅与真实收益有出入。"
+         此复权价可能按加减现金分红计算，不能直接用来算收益；涨跌幅另按等比复权计算。"
     );
     assert_eq!(
         outcome.data,
@@ -35,7 +35,7 @@ async fn bars_are_named_dated_and_sourced() {
             "symbol": "600519.SH", "name": "贵州茅台", "currency": "CNY", "source": "tencent",
             "period": "daily", "adjust": "forward", "proportional": false, "as_of": "2026-03-02",
             "fetched_at": "2026-03-02T14:30:00+08:00", "unfinished": true, "stale": false,
-            "left_out": 2, "bars": [
+            "others": [], "unchecked": false, "left_out": 2, "bars": [
                 {"date": "2026-02-27", "open": 1222.09, "high": 1228.09, "low": 1194, "close": 1200,
                  "change_pct": -1.81, "volume": 2_600_000, "amount": 3_148_717_000u64},
                 {"date": "2026-03-02", "open": 1200, "high": 1234.56, "low": 1200, "close": 1234.56,
@@ -55,6 +55,18 @@ async fn a_split_is_never_shown_as_a_fall() {
         let outcome = rig.history_of(args(adjust)).await;
         assert_eq!((change(&outcome), &outcome.data["adjust"]), (None, &json!(adjust)));
         assert!(!outcome.text.contains('%'), "{}", outcome.text);
+    }
+}
+
+#[tokio::test]
+async fn a_change_before_a_dividend_is_the_one_that_traded() {
+    let args = |adjust| json!({"symbol": "300750", "adjust": adjust, "end_date": "2025-06-13"});
+    let rig = Rig::start().await;
+    let (shown, raw) = (rig.history_of(args("forward")).await, rig.history_of(args("none")).await);
+    let close = |at: usize| raw.data["bars"][at]["close"].as_f64().unwrap();
+    for at in 1..30 {
+        let change = shown.data["bars"][at]["change_pct"].as_f64().unwrap();
+        assert!((change - (close(at) / close(at - 1) - 1.0) * 100.0).abs() < 0.0051, "{at}");
     }
 }
 

@@ -14,12 +14,12 @@ use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
 use xclaw_charts::HeatMap;
 use xclaw_finance::analytics::{Correlation, correlation};
 use xclaw_finance::{Market, Period};
-use xclaw_market::{Listing, MarketData};
+use xclaw_market::{Listing, MarketData, Meaning};
 
 use super::{finished_days, lookback, require};
 use crate::figures::{self, rounded, signed};
 use crate::market::picture::attach;
-use crate::market::subject::{AssetType, Subject, resolve, title};
+use crate::market::subject::{AssetType, Subject, interpret, title};
 use crate::template::render;
 
 /// With fewer returns, chance alone often gives ±0.4.
@@ -51,8 +51,8 @@ impl Tool for StockCorrelation {
 
     async fn run(&self, args: Args, _: &ToolContext) -> Result<Output, ToolError> {
         let start = lookback(self.0.today(Market::Cn), args.lookback_days);
-        let listings = self.listings(&args).await?;
-        let loads = listings.into_iter().map(|listing| finished_days(&self.0, listing, start));
+        let meanings = self.meanings(&args).await?;
+        let loads = meanings.into_iter().map(|meaning| finished_days(&self.0, meaning, start));
         let subjects = join_all(loads).await.into_iter().collect::<Result<Vec<_>, _>>()?;
         subjects.iter().try_for_each(|it| require(it, start, Correlation::FEWEST_SAMPLES + 1))?;
         let table = Table::new(subjects, args.period.unwrap_or_default());
@@ -68,20 +68,21 @@ impl Tool for StockCorrelation {
 
 impl StockCorrelation {
     /// Each security once, however it was spelt.
-    async fn listings(&self, args: &Args) -> Result<Vec<Listing>, ToolError> {
-        let each = args.symbols.iter().map(|it| resolve(&self.0, it, args.market, args.asset_type));
-        let mut listings = Vec::<Listing>::new();
-        for listing in join_all(each).await {
-            let listing = listing?;
-            if listings.iter().all(|other| other.symbol != listing.symbol) {
-                listings.push(listing);
+    async fn meanings(&self, args: &Args) -> Result<Vec<Meaning>, ToolError> {
+        let each =
+            args.symbols.iter().map(|it| interpret(&self.0, it, args.market, args.asset_type));
+        let mut meanings = Vec::<Meaning>::new();
+        for meaning in join_all(each).await {
+            let meaning = meaning?;
+            if meanings.iter().all(|other| other.listing.symbol != meaning.listing.symbol) {
+                meanings.push(meaning);
             }
         }
-        if let [only] = &listings[..] {
-            let title = title(only);
+        if let [only] = &meanings[..] {
+            let title = title(&only.listing);
             return Err(ToolError::new(format!("symbols 都是{title}，至少需要两只不同的证券。")));
         }
-        Ok(listings)
+        Ok(meanings)
     }
 }
 

@@ -18,7 +18,7 @@ use xclaw_market::MarketData;
 use super::{daily, require, significant};
 use crate::figures::{self, price, rounded, signed};
 use crate::market::dates;
-use crate::market::subject::{AssetType, Subject, resolve};
+use crate::market::subject::{AssetType, Subject, interpret};
 use crate::template::render;
 
 const USUAL_DAYS: i32 = 90;
@@ -54,8 +54,8 @@ impl Tool for StockGapAnalysis {
             dates::range(args.start_date.as_deref(), args.end_date.as_deref(), today)?;
         let start =
             start.unwrap_or(end.unwrap_or(today).min(today).saturating_sub(USUAL_DAYS.days()));
-        let listing = resolve(&self.0, &args.symbol, args.market, args.asset_type).await?;
-        let subject = Subject::load(&self.0, listing, daily(start, end)).await?;
+        let meaning = interpret(&self.0, &args.symbol, args.market, args.asset_type).await?;
+        let subject = Subject::load(&self.0, meaning, daily(start, end)).await?;
         let (bars, warm_up) = (&subject.history.bars, subject.history.warm_up);
         // A gap lies between two bars.
         require(&subject, start, 2 - warm_up)?;

@@ -15,7 +15,7 @@ use xclaw_market::{History, MarketData, Source};
 
 use super::{finished_days, lookback, require, significant};
 use crate::figures::{self, large, price, rounded};
-use crate::market::subject::{money, resolve, title};
+use crate::market::subject::{interpret, money, title};
 use crate::template::render;
 
 const FEWEST_DAYS: usize = 5;
@@ -42,14 +42,15 @@ impl Tool for StockLiquidity {
     const EFFECT: Effect = Effect::ReadOnly;
 
     async fn run(&self, args: Args, _: &ToolContext) -> Result<Output, ToolError> {
-        let listing = resolve(&self.0, &args.symbol, args.market, None).await?;
+        let meaning = interpret(&self.0, &args.symbol, args.market, None).await?;
+        let listing = &meaning.listing;
         if listing.symbol.is_index() {
-            let title = title(&listing);
+            let title = title(listing);
             return Err(ToolError::new(format!("{title}是指数，不能买卖；请改查跟踪它的 ETF。")));
         }
         let market = listing.symbol.market();
         let start = lookback(self.0.today(market), args.lookback_days);
-        let subject = finished_days(&self.0, listing, start).await?;
+        let subject = finished_days(&self.0, meaning, start).await?;
         require(&subject, start, FEWEST_DAYS)?;
         let history = &subject.history;
         let found = liquidity(&history.bars, history.warm_up, history.raw_closes.as_deref());

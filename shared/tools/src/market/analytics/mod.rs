@@ -11,7 +11,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::FromPrimitive;
 use serde_json::json;
 use xclaw_agent::ToolError;
-use xclaw_market::{BarsRequest, Listing, MarketData};
+use xclaw_market::{BarsRequest, MarketData, Meaning};
 
 use super::subject::{Subject, title};
 
@@ -35,10 +35,10 @@ fn daily(start: Date, end: Option<Date>) -> BarsRequest {
 /// Without a day that is still trading, whose volume and return are only a part.
 async fn finished_days(
     data: &MarketData,
-    listing: Listing,
+    meaning: Meaning,
     start: Date,
 ) -> Result<Subject, ToolError> {
-    let mut subject = Subject::load(data, listing, daily(start, None)).await?;
+    let mut subject = Subject::load(data, meaning, daily(start, None)).await?;
     let history = &mut subject.history;
     if history.unfinished && history.bars.len() > history.warm_up.max(1) {
         history.bars.pop();

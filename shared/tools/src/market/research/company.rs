@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
 use xclaw_finance::Market;
-use xclaw_market::{Listing, MarketData};
+use xclaw_market::{Listing, MarketData, Meaning};
 
 use super::{Findings, merged};
-use crate::market::subject::{resolve, title};
+use crate::market::subject::{interpret, title};
 
 /// The security that `symbol` means, and the fields of `data` that say so.
 async fn subject(
@@ -19,11 +19,13 @@ async fn subject(
     symbol: &str,
     market: Option<Market>,
 ) -> Result<(Listing, Value), ToolError> {
-    let listing = resolve(data, symbol, market, None).await?;
+    let Meaning { listing, others, unchecked } = interpret(data, symbol, market, None).await?;
     let fields = json!({
         "symbol": listing.symbol,
         "name": listing.known_name(),
         "market": listing.symbol.market(),
+        "others": others,
+        "unchecked": unchecked,
         "title": title(&listing),
     });
     Ok((listing, fields))

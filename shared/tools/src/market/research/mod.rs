@@ -20,6 +20,7 @@ pub(crate) use limit_up::LimitUpPool;
 pub(crate) use markets::{MacroData, MarketOverview};
 
 use super::error::describe;
+use crate::market::subject::with_doubts;
 use crate::template::render;
 
 /// What a tool found, and what it did not.
@@ -43,6 +44,7 @@ impl Findings<'_> {
         let gaps = context!(gaps => missing.iter().map(gap).collect::<Vec<_>>());
         let texts = [render(template, Serde(&data).into())?, render("research_gaps", gaps)?];
         let text = texts.join("\n").trim().to_owned();
+        let text = with_doubts(text, &data["others"], data["unchecked"] == true)?;
         if any || missing.iter().all(|gap| gap.failures.is_empty()) {
             return Ok(Output::new(text, data));
         }
