@@ -16,6 +16,7 @@ mod moving;
 mod portfolio;
 mod sessions;
 mod setup;
+mod statements;
 mod streaming;
 mod turns;
 mod users;

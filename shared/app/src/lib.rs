@@ -6,6 +6,7 @@ mod chat;
 pub mod diagnosis;
 pub mod http;
 mod quick;
+mod statement;
 mod worker;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use xclaw_llm::Client;
 use xclaw_market::MarketData;
 
 pub use chat::{BadMessage, Inbound};
+pub use statement::STATEMENT_BYTES;
 pub use worker::Handled;
 pub use xclaw_tools::BarsFile;
 

@@ -9,4 +9,4 @@ mod table;
 
 pub use bars::{SavedBars, read_bars};
 pub use error::SheetError;
-pub use table::FILE_BYTES;
+pub use table::UNPACKED_BYTES;

@@ -87,7 +87,9 @@ pub(crate) fn read(cell: &str, mark: Mark) -> Result<Option<Decimal>, NotANumber
 }
 
 fn sign(text: &str) -> (bool, &str) {
-    match text.strip_prefix(['-', '−', '–']) {
+    const MINUS: [char; 3] = ['-', '−', '–'];
+    // Accounting programs put it last.
+    match text.strip_prefix(MINUS).or_else(|| text.strip_suffix(MINUS)) {
         Some(rest) => (true, rest),
         None => (false, text.strip_prefix('+').unwrap_or(text)),
     }
@@ -107,6 +109,7 @@ mod tests {
             ("¥ 1 234.5", "1234.5"),
             ("−HK$0.5", "-0.5"),
             ("(12)", "-12"),
+            ("12.5-", "-12.5"),
             (".5", "0.5"),
             ("1.2E+09", "1200000000"),
             ("3.5万", "35000"),

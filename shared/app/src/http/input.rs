@@ -28,10 +28,7 @@ impl<T: DeserializeOwned> FromRequest<Api> for JsonBody<T> {
 
     async fn from_request(request: Request, _: &Api) -> Result<Self, ApiError> {
         let (parts, body) = request.into_parts();
-        let late = |_| {
-            ApiError::new(StatusCode::REQUEST_TIMEOUT, "The body did not arrive within a minute")
-        };
-        let bytes = tokio::time::timeout(BODY_TIME, read(body)).await.map_err(late)??;
+        let bytes = read(body, BODY_BYTES).await?;
         // Another site's form can post any other type without asking first, but cannot add a token.
         let has_token = parts.extensions.get::<ShowedToken>().is_some();
         let harmless = bytes.is_empty() && !parts.headers.contains_key(header::ORIGIN);
@@ -55,20 +52,26 @@ impl<T: DeserializeOwned> FromRequest<Api> for JsonBody<T> {
     }
 }
 
-async fn read(body: Body) -> Result<Vec<u8>, ApiError> {
+pub(super) async fn read(body: Body, limit: usize) -> Result<Vec<u8>, ApiError> {
+    let late =
+        |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "The body did not arrive within a minute");
+    tokio::time::timeout(BODY_TIME, collect(body, limit)).await.map_err(late)?
+}
+
+async fn collect(body: Body, limit: usize) -> Result<Vec<u8>, ApiError> {
     let (mut bytes, mut length, mut chunks) = (Vec::new(), 0, body.into_data_stream());
-    while length <= DRAINED_BYTES
+    while length <= limit + DRAINED_BYTES
         && let Some(chunk) = chunks.next().await
     {
         let chunk =
             chunk.map_err(|_| ApiError::new(StatusCode::BAD_REQUEST, "The body broke off"))?;
         length += chunk.len();
-        if length <= BODY_BYTES {
+        if length <= limit {
             bytes.extend_from_slice(&chunk);
         }
     }
-    if length > BODY_BYTES {
-        let why = format!("The body is larger than the limit of {} MiB", BODY_BYTES >> 20);
+    if length > limit {
+        let why = format!("The body is larger than the limit of {} MiB", limit >> 20);
         return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, why));
     }
     Ok(bytes)

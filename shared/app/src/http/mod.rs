@@ -10,9 +10,11 @@ mod input;
 mod owner;
 mod service;
 mod sessions;
+mod statements;
 mod stream;
 mod tools;
 mod turns;
+mod upload;
 mod watchlist;
 
 use std::net::IpAddr;
@@ -87,6 +89,7 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(service::config))
                 .routes(routes!(watchlist::list, watchlist::add))
                 .routes(routes!(watchlist::remove))
+                .routes(routes!(statements::import))
                 .routes(routes!(tools::run)),
         ),
     };

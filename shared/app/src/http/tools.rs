@@ -33,6 +33,12 @@ pub(super) struct ToolReply {
     attachments: Vec<Attachment>,
 }
 
+impl From<ToolOutcome> for ToolReply {
+    fn from(ToolOutcome { ok, text, data, attachments }: ToolOutcome) -> Self {
+        Self { ok, text, data, attachments }
+    }
+}
+
 /// Run a tool
 #[utoipa::path(
     post,
@@ -57,6 +63,5 @@ pub(super) async fn run(
         return Err(ApiError::not_found(&format!("tool: {}", text::abridge(&name, 64))));
     }
     caller.spend(&api).await?;
-    let ToolOutcome { ok, text, data, attachments } = api.app.run_tool(owner, &name, args).await?;
-    Ok(Json(ToolReply { ok, text, data, attachments }))
+    Ok(Json(api.app.run_tool(owner, &name, args).await?.into()))
 }

@@ -17,6 +17,7 @@ use crate::table::{Row, Table};
 /// 通达信 can leave its header out. Its columns are fixed, and it signs the file's last line.
 const TDX_HEADER: &str = "日期\t开盘\t最高\t最低\t收盘\t成交量\t成交额\n";
 const TOTALS: [&str; 8] = ["合计", "总计", "小计", "平均", "total", "subtotal", "sum", "average"];
+const FILE_BYTES: usize = 20 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -90,6 +91,9 @@ pub fn read_bars(file: &[u8]) -> Result<SavedBars, SheetError> {
 }
 
 fn table(file: &[u8]) -> Result<Table, SheetError> {
+    if file.len() > FILE_BYTES {
+        return Err(SheetError::TooLarge(format!("{} MiB ", FILE_BYTES >> 20)));
+    }
     if let Some(table) = Table::read(file, &is_header)? {
         return Ok(table);
     }

@@ -63,6 +63,9 @@ pub(super) fn fill(cells: &Cells, asset: &Asset, selling: bool) -> Result<Fill, 
         };
         return Ok(Fill { shares, gross, fee: (fee / rate).round_dp(2) });
     }
+    if cells.currency().ok().flatten().is_some_and(|stated| stated != asset.currency()) {
+        return Err(cells.fault_in(Field::Currency, "不是这只证券的交易币种"));
+    }
 
     let nets = nets(cells)?;
     let gross = match (stated, by_price) {
@@ -103,11 +106,8 @@ pub(super) fn fill(cells: &Cells, asset: &Asset, selling: bool) -> Result<Fill, 
         None => listed_fees(cells)?,
     };
     // IBKR writes a charge as negative, and now and then pays a rebate.
-    let is_signed = cells.columns.has(Field::Category) && nets.is_empty();
     match cells.nonzero(Field::Commission)? {
-        Some(rebate)
-            if is_signed && rebate.is_sign_positive() && cells.columns.has(Field::Detail) =>
-        {
+        Some(rebate) if cells.columns.is_ibkr && nets.is_empty() && rebate.is_sign_positive() => {
             let rebate = if selling { rebate } else { -rebate };
             Ok(Fill { shares, gross: gross + rebate, fee: fee - rebate.abs() })
         }

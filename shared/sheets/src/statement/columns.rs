@@ -63,12 +63,15 @@ const NAMES: [&str; 23] = [
 
 /// Columns that only mainland brokers have.
 const MAINLAND: [&str; 6] = ["过户费", "股东代码", "股东账户", "股东账号", "清算金额", "发生金额"];
+const IBKR: [&str; 3] = ["datadiscriminator", "ibcommission", "currencyprimary"];
 
 pub(super) struct Columns {
     pub header: Row,
     at: [Vec<usize>; NAMES.len()],
     /// Whether sums are in yuan unless a row says otherwise.
     pub is_mainland: bool,
+    /// Whether quantities and commissions have signs, and times may be New York's.
+    pub is_ibkr: bool,
 }
 
 impl Columns {
@@ -79,13 +82,26 @@ impl Columns {
                 |known| (0..names.len()).filter(|&at| names[at] == known).collect::<Vec<_>>();
             known.split_whitespace().flat_map(named).collect::<Vec<_>>()
         });
+        // An empty 成交数量 must not fall back on the order's 数量.
+        for field in [Field::Shares, Field::Price, Field::Gross, Field::Net] {
+            let best = at[field as usize].first().map(|&best| &names[best]);
+            at[field as usize].retain(|&at| Some(&names[at]) == best);
+        }
+        // Only moomoo means its fees by Total.
+        let is_futu = !at[Field::Filled as usize].is_empty();
+        at[Field::TotalFee as usize].retain(|&at| is_futu || names[at] != "total");
         // IBKR's Chinese header says 代码 for the symbol, and again for its flags.
         if !at[Field::Detail as usize].is_empty() && at[Field::Code as usize].len() > 1 {
             let flags = at[Field::Code as usize].split_off(1);
             at[Field::Flags as usize].extend(flags);
         }
-        let is_mainland = names.iter().any(|name| MAINLAND.contains(&name.as_str()));
-        Self { header: header.clone(), at, is_mainland }
+        let has_any = |known: &[&str]| names.iter().any(|name| known.contains(&name.as_str()));
+        Self {
+            header: header.clone(),
+            at,
+            is_mainland: has_any(&MAINLAND),
+            is_ibkr: has_any(&IBKR),
+        }
     }
 
     pub(super) fn at(&self, field: Field) -> &[usize] {
@@ -99,11 +115,9 @@ impl Columns {
     /// The name of a column that a table of trades cannot do without.
     pub(super) fn missing(&self) -> Option<&'static str> {
         use Field::*;
-        // IBKR's quantities have signs.
-        let is_signed = self.header.cells().any(|cell| name(cell) == "tradeprice");
         [
             (self.has(Code) || self.has(Isin), "证券代码"),
-            (self.has(Operation) || is_signed, "操作（或业务名称、买卖标志）"),
+            (self.has(Operation) || self.is_ibkr, "操作（或业务名称、买卖标志）"),
             (self.has(Shares), "成交数量"),
             (self.has(Price) || self.has(Gross), "成交价格"),
             (self.has(Date) || self.has(Time), "成交日期"),

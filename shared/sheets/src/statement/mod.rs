@@ -88,7 +88,8 @@ pub fn read(file: &[u8]) -> Result<Statement, SheetError> {
     if table.has_sequel {
         findings.warn("工作簿里不止一张交割单，只读取了第一张；其余的请各存为一个文件再导入。");
     }
-    let records = reader::records(table, &mut findings)?;
+    let may_be_cut = !matches!(file.last(), Some(b'\n' | b'\r' | 0));
+    let records = reader::records(table, may_be_cut, &mut findings)?;
     if records.is_empty() && findings.faults.is_empty() {
         return Err(SheetError::file("文件里只有表头，没有任何记录"));
     }

@@ -50,8 +50,7 @@ pub(super) fn at_exchange(cells: &Cells, date: Date, time: Time, market: Market)
     let mut words = cells.text(Field::Time).split(['(', ')', ' ']);
     let named = words.find_map(|word| ZONES.iter().find(|(_, names)| names.contains(&word)));
     // IBKR writes New York's time without saying so, and no Asian exchange trades at these hours.
-    let is_ibkr = cells.columns.has(Field::Category) || cells.columns.has(Field::Isin);
-    let unnamed = (is_ibkr && !(5..20).contains(&time.hour())).then_some(Market::Us);
+    let unnamed = (cells.columns.is_ibkr && !(5..20).contains(&time.hour())).then_some(Market::Us);
     let written = named.map(|(zone, _)| *zone).or(unnamed).filter(|zone| *zone != market);
     match written.and_then(|zone| zone.time_zone().to_timestamp(date.to_datetime(time)).ok()) {
         Some(instant) => {

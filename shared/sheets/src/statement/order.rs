@@ -1,6 +1,6 @@
 //! The order in which rows happened, which decides the average cost and whether a sale is covered.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use jiff::civil::{Date, Time};
 use rust_decimal::Decimal;
@@ -28,7 +28,7 @@ pub(super) fn by_day(mut records: Vec<Record>) -> Vec<Record> {
 /// Orders each day by its times, or else by its cash balances, or else so that shares come before
 /// they go.
 pub(super) fn within_days(records: &mut [Record], findings: &mut Findings) {
-    let mut held = HashMap::new();
+    let (older, mut held) = (older_than_the_file(records), HashMap::new());
     for day in records.chunk_by_mut(|a, b| a.date == b.date) {
         let is_timed = day.iter().all(|record| record.time.is_some() || change(record).is_none());
         let chain = if is_timed { None } else { balance::chain(day) };
@@ -36,7 +36,7 @@ pub(super) fn within_days(records: &mut [Record], findings: &mut Findings) {
         let order = chain.unwrap_or_else(|| by_time(day));
         arrange(day, &order);
         if !is_known {
-            let order = covered(day, &held);
+            let order = covered(day, &held, &older);
             if let Some(pair) = order.windows(2).find(|pair| pair[0] > pair[1]) {
                 findings.warn(format!(
                     "第 {} 行所在的一天分不出先后，已按先买入、后卖出处理。",
@@ -54,6 +54,17 @@ pub(super) fn within_days(records: &mut [Record], findings: &mut Findings) {
     }
 }
 
+/// What ends a day below zero was held before the file starts, so its sales need not wait.
+fn older_than_the_file(records: &[Record]) -> HashSet<Asset> {
+    let (mut held, mut older) = (HashMap::<_, Decimal>::new(), HashSet::new());
+    for day in records.chunk_by(|a, b| a.date == b.date) {
+        let changes = || day.iter().filter_map(change);
+        changes().for_each(|(asset, shares)| *held.entry(asset).or_default() += shares);
+        older.extend(changes().map(|(asset, _)| asset).filter(|asset| held[asset] < Decimal::ZERO));
+    }
+    older.into_iter().cloned().collect()
+}
+
 /// A row with no time stays behind the one above it.
 fn by_time(day: &[Record]) -> Vec<usize> {
     let times = day.iter().scan(Time::midnight(), |last, record| {
@@ -66,18 +77,11 @@ fn by_time(day: &[Record]) -> Vec<usize> {
 }
 
 /// The day's order, with each row that needs shares held back until they have come.
-fn covered(day: &[Record], before: &HashMap<Asset, Decimal>) -> Vec<usize> {
-    let mut closing = HashMap::new();
-    for (asset, shares) in day.iter().filter_map(change) {
-        *closing.entry(asset).or_insert_with(|| before.get(asset).copied().unwrap_or_default()) +=
-            shares;
-    }
+fn covered(day: &[Record], before: &HashMap<Asset, Decimal>, older: &HashSet<Asset>) -> Vec<usize> {
     let mut states = HashMap::<_, (Option<Decimal>, VecDeque<(usize, Decimal)>)>::new();
     let mut order = Vec::with_capacity(day.len());
     for (at, record) in day.iter().enumerate() {
-        // What ends below zero was held before the file starts, in a number that we do not know.
-        let Some((asset, shares)) =
-            change(record).filter(|(asset, _)| closing[asset] >= Decimal::ZERO)
+        let Some((asset, shares)) = change(record).filter(|(asset, _)| !older.contains(asset))
         else {
             order.push(at);
             continue;

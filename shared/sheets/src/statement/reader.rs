@@ -27,8 +27,13 @@ struct Block {
     rows: Vec<Row>,
 }
 
-pub(super) fn records(table: Table, findings: &mut Findings) -> Result<Vec<Record>, SheetError> {
-    let is_text = table.separator.is_some();
+/// `may_be_cut` says that the file does not end in a line break.
+pub(super) fn records(
+    table: Table,
+    may_be_cut: bool,
+    findings: &mut Findings,
+) -> Result<Vec<Record>, SheetError> {
+    let may_be_cut = may_be_cut && table.separator.is_some();
     let blocks = blocks(table)?;
     let figures = blocks.iter().flat_map(|block| {
         let at =
@@ -41,10 +46,13 @@ pub(super) fn records(table: Table, findings: &mut Findings) -> Result<Vec<Recor
     });
     let mark = Mark::of(figures);
     let mut rows = Vec::new();
-    for block in &blocks {
+    for (block, number) in blocks.iter().zip(1..) {
         let transactions = transactions(block, mark);
         check_fills(&transactions, findings);
-        if is_text && let [.., above, last] = &transactions[..] {
+        if may_be_cut
+            && number == blocks.len()
+            && let [.., above, last] = &transactions[..]
+        {
             let reaches = |cells: &Cells| cells.row.cells().len() >= block.columns.header.width();
             if reaches(above) && !reaches(last) && last.order.is_none() {
                 findings.fault(last.row.number, "不完整，文件可能被截断了");
@@ -137,8 +145,10 @@ fn is_furniture(cells: &Cells) -> bool {
         return false;
     }
     let is_total = cells.row.cells().any(|cell| TOTALS.iter().any(|word| cell.starts_with(word)));
-    let figures = [Field::Shares, Field::Price, Field::Net];
-    is_total || !figures.iter().any(|&field| matches!(cells.number(field), Ok(Some(_))))
+    let figures = [Field::Shares, Field::Price, Field::Gross, Field::Net];
+    // One figure may be a page number.
+    is_total
+        || figures.iter().filter(|&&field| matches!(cells.number(field), Ok(Some(_)))).count() < 2
 }
 
 /// 富途 states each order's filled quantity, which its rows must add up to.

@@ -10,9 +10,8 @@ use xclaw_core::text;
 pub(crate) use self::row::Row;
 use crate::SheetError;
 
-/// The largest file that is read.
-pub const FILE_BYTES: usize = 20 << 20;
-const UNPACKED_BYTES: usize = 200 << 20;
+/// The most that a file may hold, unpacked if it is an archive.
+pub const UNPACKED_BYTES: usize = 200 << 20;
 const MOST_ROWS: usize = 200_000;
 /// No table of ours is wider, and a stray cell far to the right must not cost memory on every row.
 const MOST_COLUMNS: usize = 256;
@@ -37,8 +36,8 @@ pub(crate) struct Table {
 impl Table {
     /// The first table in the file that has a header, or `None` if none does.
     pub(crate) fn read(bytes: &[u8], is_header: IsHeader) -> Result<Option<Self>, SheetError> {
-        if bytes.len() > FILE_BYTES {
-            return Err(SheetError::TooLarge(format!("{} MiB ", FILE_BYTES >> 20)));
+        if bytes.len() > UNPACKED_BYTES {
+            return Err(SheetError::TooLarge(format!("{} MiB ", UNPACKED_BYTES >> 20)));
         }
         match bytes {
             [b'P', b'K', 3, 4, ..] => workbook::xlsx(bytes, is_header),

@@ -1,8 +1,6 @@
 //! Files of bars in the shapes that programs and people save. The figures are synthetic, except in
 //! the test of the recordings.
 
-#![allow(clippy::unwrap_used)]
-
 use jiff::civil::date;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

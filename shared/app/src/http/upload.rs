@@ -1,0 +1,58 @@
+//! A file in a request: the whole body, or the one file of a multipart form.
+
+use axum::extract::{FromRequest, Request};
+use axum::http::header;
+use memchr::memmem;
+
+use super::Api;
+use super::caller::ShowedToken;
+use super::error::ApiError;
+use super::input;
+
+const UPLOAD_BYTES: usize = 20 << 20;
+/// What a browser lets another site's page send without asking first.
+const FORM_TYPES: [&str; 4] =
+    ["", "text/plain", "multipart/form-data", "application/x-www-form-urlencoded"];
+
+pub(super) struct Upload(pub Vec<u8>);
+
+impl FromRequest<Api> for Upload {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &Api) -> Result<Self, ApiError> {
+        let (parts, body) = request.into_parts();
+        let bytes = input::read(body, UPLOAD_BYTES).await?;
+        let given = parts.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let given = given.unwrap_or_default();
+        let kind = given.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase();
+        // A browser names the page's origin in every POST.
+        if parts.headers.contains_key(header::ORIGIN)
+            && parts.extensions.get::<ShowedToken>().is_none()
+            && FORM_TYPES.contains(&kind.as_str())
+        {
+            let why = "Send the file as the body, with Content-Type: application/octet-stream";
+            return Err(ApiError::invalid("content_type", &["body"], why));
+        }
+        if kind != "multipart/form-data" {
+            return Ok(Self(bytes));
+        }
+        let boundary = given.split(';').find_map(|part| part.trim().strip_prefix("boundary="));
+        let file = boundary.and_then(|boundary| only_file(&bytes, boundary.trim_matches('"')));
+        let why =
+            "The form must hold one file and nothing else; chat_id and dry_run go in the query";
+        file.map(|file| Self(file.into()))
+            .ok_or_else(|| ApiError::invalid("value_error", &["body"], why))
+    }
+}
+
+/// A second part is refused, since a `dry_run` field that was ignored would import for real.
+fn only_file<'a>(form: &'a [u8], boundary: &str) -> Option<&'a [u8]> {
+    let split = |bytes: &'a [u8], mark: &str| {
+        let (before, rest) = bytes.split_at(memmem::find(bytes, mark.as_bytes())?);
+        Some((before, rest.get(mark.len()..)?))
+    };
+    let (_, part) = split(form, &format!("--{boundary}"))?;
+    let (_, content) = split(part, "\r\n\r\n")?;
+    let (file, after) = split(content, &format!("\r\n--{boundary}"))?;
+    after.starts_with(b"--").then_some(file)
+}
