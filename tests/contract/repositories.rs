@@ -4,6 +4,7 @@ use futures::future::join_all;
 use jiff::civil::date;
 use serde_json::json;
 use xclaw_core::db::Changes;
+use xclaw_core::repo::links::{self, Joining};
 use xclaw_core::repo::owners;
 use xclaw_core::repo::rate::{self, Verdict};
 use xclaw_core::repo::sessions::{self, Message, Role, Session, SessionId};
@@ -157,3 +158,28 @@ on_both![
     the_rate_limit_holds_across_processes_and_minutes,
     a_refused_client_is_admitted_just_when_it_was_told,
 ];
+
+#[tokio::test]
+async fn a_link_code_expires_and_is_of_no_use_in_or_after_a_group() {
+    let (folder, clock) =
+        (tempfile::tempdir().unwrap(), xclaw_testkit::TestClock::at("2026-03-02T00:00:00Z"));
+    let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
+    let db = xclaw_core::db::Db::new(ports.store, ports.blobs, clock.clone());
+    let web = Principal::administrator().owner("me").unwrap();
+    let [private, group] =
+        [false, true].map(|group| Principal::platform("feishu", group).owner("me").unwrap());
+    let offer = async || links::offer(&db, &web).await.unwrap().unwrap();
+    let join = async |owner, code: &str| links::join(&db, owner, code).await.unwrap();
+
+    let (shown_in_group, late) = (offer().await, offer().await);
+    assert_eq!(links::offer(&db, &group).await.unwrap(), None);
+    assert_eq!(join(&group, &shown_in_group).await, Joining::InGroup);
+    assert_eq!(join(&private, &shown_in_group).await, Joining::NoSuchCode);
+    clock.advance(links::CODE_LASTS);
+    assert_eq!(join(&private, &late).await, Joining::NoSuchCode);
+
+    assert_eq!(join(&private, &offer().await).await, Joining::Joined);
+    let home = links::home(&db, &private).await.unwrap();
+    assert!(home == web && !home.principal().is_administrator());
+    assert_eq!(links::home(&db, &group).await.unwrap(), group);
+}

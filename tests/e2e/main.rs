@@ -14,6 +14,7 @@ mod memory;
 mod model_faults;
 mod moving;
 mod portfolio;
+mod privacy;
 mod sessions;
 mod setup;
 mod statements;
