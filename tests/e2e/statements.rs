@@ -120,3 +120,25 @@ async fn an_upload_from_another_sites_form_or_past_the_limit_changes_nothing() {
     assert_has(refused, "20 MiB");
     assert_eq!(counts(&send(upload("").body(file)).await.1), json!([6, 0, 1800]));
 }
+
+#[tokio::test]
+async fn a_trade_booked_by_hand_is_not_imported_again_nor_lost_to_an_undo() {
+    let product = product().await;
+    let manage = async |args: Value| {
+        product.run(&["tool", "run", "portfolio_manage", &args.to_string()]).await
+    };
+    manage(json!({ "action": "buy", "symbol": "000001", "shares": 100, "price": 10, "date": "2025-03-03" })).await;
+
+    let imported =
+        import_rows(&product, &[trade(20250303, "买入", 100), trade(20250303, "买入", 100)]).await;
+
+    assert_eq!(counts(&imported), json!([1, 1, 200]));
+    assert_has(&imported["data"]["warnings"], "已当作同一笔");
+    assert_has(manage(json!({ "action": "undo", "batch": 1 })).await.stderr, "请先撤销第 2 批");
+
+    manage(json!({ "action": "opening", "symbol": "000001", "shares": 500, "price": 9, "date": "2025-03-10" })).await;
+    assert_has(
+        &import_rows(&product, &[trade(20250305, "买入", 300)]).await["data"]["warnings"],
+        "期初持仓",
+    );
+}

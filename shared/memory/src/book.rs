@@ -203,7 +203,7 @@ impl Book {
     }
 
     /// One outcome for each memory, in the order given. A repeat gives its time, if that is later,
-    /// and its category and confidence to the memory that it repeats.
+    /// and its wording, category and confidence to the memory that it repeats.
     pub fn add_all(
         &mut self,
         news: impl IntoIterator<Item = NewMemory>,
@@ -218,7 +218,8 @@ impl Book {
                 if self.get(id).is_some_and(|old| old.at <= at) {
                     let old = self.take(id)?;
                     let category = category.or(old.category);
-                    self.insert(Memory { category, confidence, at, ..old });
+                    // A comma can turn a sentence round, so the newer wording stands.
+                    self.insert(Memory { content, category, confidence, at, ..old });
                 }
                 return Ok(Added { id, merged: true });
             }

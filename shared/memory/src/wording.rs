@@ -40,6 +40,8 @@ const MEASURES: &[&str] = &[
 const LINKS: &[&str] = &[
     "", "是", "为", "在", "到", "约", "设为", "设在", "定在", "改为", "改成", "=", "is", "at", "of",
 ];
+/// Two purchases, or two steps of a plan, are two facts.
+const DEEDS: &[&str] = &["买入", "卖出", "买了", "卖了", "加仓", "减仓", "补仓", "bought", "sold"];
 const DATES: &[&str] = &["年", "月", "日", "号", "季", "-", "/"];
 
 /// The same character in half width and lower case.
@@ -77,14 +79,21 @@ pub(crate) fn canonical(text: &str) -> String {
 /// index or a date does, stays: in doubt, two memories are two facts.
 pub(crate) fn subject(text: &str) -> String {
     let canonical = canonical(text);
+    if DEEDS.iter().any(|deed| canonical.contains(deed)) {
+        return canonical;
+    }
     let (mut subject, mut rest) = (String::new(), canonical.as_str());
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
         let (words, tail) = rest.split_at(start);
         let end = tail.find(|c: char| !c.is_ascii_digit() && !".,".contains(c));
         let (number, after) = tail.split_at(end.unwrap_or(tail.len()));
         let before = words.trim_end_matches(['+', '-', '$', '¥']);
-        subject.push_str(words);
-        subject.push_str(if is_amount(before, number, after) { "\0" } else { number });
+        if is_amount(before, number, after) {
+            let leads = LINKS.iter().filter_map(|link| words.strip_suffix(link));
+            subject.extend([leads.min_by_key(|lead| lead.len()).unwrap_or(words), "\0"]);
+        } else {
+            subject.extend([words, number]);
+        }
         rest = after;
     }
     subject + rest
@@ -145,6 +154,7 @@ mod tests {
     fn other_amounts_leave_the_subject_as_it_is() {
         for (a, b) in [
             ("止损价 180", "止损价 150"),
+            ("止损价 180", "止损价改为 150"),
             ("600519 的止损价是 1,800", "600519的止损价是1750.5"),
             ("持有茅台300股，成本价1800元", "持有茅台500股，成本价1750元"),
             ("AAPL stop loss is $180", "aapl stop loss is $150"),
@@ -164,6 +174,8 @@ mod tests {
             ("港股 700 止损价 300", "港股 9988 止损价 80"),
             ("600519股价到 1500 元就买", "601318股价到 50 元就买"),
             ("600519 元旦前卖出", "601318 元旦前卖出"),
+            ("在招行买入了100股", "在招行买入了200股"),
+            ("跌到1500元加仓", "跌到1400元加仓"),
             ("定投中证500", "定投中证1000"),
             ("目标 2026 年赚 10 万", "目标 2027 年赚 20 万"),
             ("3月5日买入100股", "3月6日买入200股"),

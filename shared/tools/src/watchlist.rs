@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 use minijinja::context;
 use minijinja::value::Serde;
 use schemars::JsonSchema;
@@ -136,10 +135,10 @@ impl WatchlistManage {
         let list = Watchlist::load(&context.db, &context.owner).await?;
         let symbols: Vec<_> = list.entries().iter().map(|entry| entry.symbol.clone()).collect();
         let quotes: Vec<_> = self.0.quotes(&symbols).await.into_iter().map(Result::ok).collect();
-        let now = context.db.clock().now();
         let pairs = || list.entries().iter().zip(quotes.iter().map(Option::as_ref));
-        let rows: Vec<_> = pairs().map(|(entry, quote)| row(entry, quote, now)).collect();
-        let items: Vec<_> = pairs().map(|(entry, quote)| priced_item(entry, quote, now)).collect();
+        let rows: Vec<_> = pairs().map(|(entry, quote)| row(entry, quote, &self.0)).collect();
+        let items: Vec<_> =
+            pairs().map(|(entry, quote)| priced_item(entry, quote, &self.0)).collect();
         let unpriced = quotes.iter().filter(|quote| quote.is_none()).count();
         Ok(Output::new(render("watchlist", context!(rows, unpriced))?, json!({"items": items})))
     }
@@ -161,7 +160,7 @@ fn listing(entry: &Entry) -> Listing {
     Listing { symbol: entry.symbol.clone(), name }
 }
 
-fn row(entry: &Entry, quote: Option<&Sourced<Quote>>, now: Timestamp) -> minijinja::Value {
+fn row(entry: &Entry, quote: Option<&Sourced<Quote>>, data: &MarketData) -> minijinja::Value {
     let (market, board) = (entry.symbol.market(), entry.symbol.board());
     let places = if matches!(board, Board::Fund | Board::Bond) { 3 } else { 2 };
     // A price stands beside the source's name for the security, whatever the owner calls it.
@@ -174,7 +173,7 @@ fn row(entry: &Entry, quote: Option<&Sourced<Quote>>, now: Timestamp) -> minijin
             change_pct => quote.change_pct().map(figures::signed),
             zone => if market == Market::Us { "美东时间" } else { "北京时间" },
             as_of => market.time_zone().to_datetime(quote.as_of).strftime("%F %R").to_string(),
-            age => Serde(quote.age_by_gap(now)),
+            age => Serde(data.calendar().age(quote, data.now())),
             source => source.name(),
         }
     });
@@ -190,7 +189,7 @@ fn item(entry: &Entry) -> Value {
     json!({"symbol": entry.symbol, "name": entry.name, "notes": entry.notes})
 }
 
-fn priced_item(entry: &Entry, quote: Option<&Sourced<Quote>>, now: Timestamp) -> Value {
+fn priced_item(entry: &Entry, quote: Option<&Sourced<Quote>>, data: &MarketData) -> Value {
     let value = quote.map(|quote| &quote.value);
     json!({
         "symbol": entry.symbol,
@@ -202,6 +201,6 @@ fn priced_item(entry: &Entry, quote: Option<&Sourced<Quote>>, now: Timestamp) ->
         "as_of": value.map(|quote| exchange_time(entry.symbol.market(), quote.as_of)),
         "source": quote.map(|quote| quote.source.id()),
         "suspended": value.map(|quote| quote.status == Status::Suspended),
-        "stale": value.map(|quote| quote.age_by_gap(now) == Age::Stale),
+        "stale": value.map(|quote| data.calendar().age(quote, data.now()) == Age::Stale),
     })
 }

@@ -52,7 +52,7 @@ impl App {
                 Ok(refusal::of_rows(&statement.faults, &refusals, total))
             }
             Err(BookError::Db(error)) => Err(error),
-            Err(why @ (BookError::TooLong | BookError::NoSuchBatch)) => {
+            Err(why @ (BookError::TooLong | BookError::NoSuchBatch | BookError::NeededBy(_))) => {
                 Ok(refusal::plain(&why, json!({})))
             }
         }

@@ -15,7 +15,7 @@ const SHOWN_LINES: usize = 10;
 const SHOWN_ROWS: usize = 10;
 
 pub(super) fn of(statement: &Statement, booked: &Booked, dry_run: bool) -> ToolOutcome {
-    let Booked { added, skipped, batch, account, .. } = booked;
+    let Booked { added, skipped, batch, account, overlap, .. } = booked;
     let mut text = vec![match (dry_run, added) {
         (true, _) => format!("预览，账本没有变化：将新增 {added} 条，{skipped} 条账本里已有。"),
         (false, 0) => format!("没有新的记录：新增 0 条，{skipped} 条账本里已有。"),
@@ -32,12 +32,24 @@ pub(super) fn of(statement: &Statement, booked: &Booked, dry_run: bool) -> ToolO
         let more = statement.lines.len().saturating_sub(SHOWN_LINES);
         text.extend((more > 0).then(|| format!("- 另有 {more} 条")));
     }
-    text.extend(statement.passed_over.iter().map(|(why, rows)| {
-        let shown: Vec<_> = rows.iter().take(SHOWN_ROWS).map(usize::to_string).collect();
-        let more = if rows.len() > SHOWN_ROWS { "等" } else { "" };
-        format!("略过 {} 条{why}：第 {} 行{more}。", rows.len(), shown.join("、"))
-    }));
-    text.extend(statement.warnings.iter().map(|warning| format!("注意：{warning}")));
+    let passed_over = statement.passed_over.iter();
+    text.extend(
+        passed_over.map(|(why, rows)| format!("略过 {} 条{why}：{}。", rows.len(), named(rows))),
+    );
+    let doubts = [
+        (
+            &overlap.twins,
+            "与账本里手工记录或另一份导出的记录日期、数量、金额都相同，已当作同一笔；如果是另一笔，请手工补记。",
+        ),
+        (
+            &overlap.before_opening,
+            "不晚于该证券的期初持仓；如果期初持仓已包含它们，就重复计算了，请撤销其中一批。",
+        ),
+    ];
+    let doubts =
+        doubts.iter().filter(|(rows, _)| !rows.is_empty()).map(|(rows, why)| named(rows) + why);
+    let warnings: Vec<_> = statement.warnings.iter().cloned().chain(doubts).collect();
+    text.extend(warnings.iter().map(|warning| format!("注意：{warning}")));
 
     let (held, closed): (Vec<_>, Vec<_>) =
         account.holdings.iter().partition(|holding| !holding.position.shares().is_zero());
@@ -60,11 +72,16 @@ pub(super) fn of(statement: &Statement, booked: &Booked, dry_run: bool) -> ToolO
         "added": added,
         "already_present": skipped,
         "passed_over": Value::from_iter(passed_over),
-        "warnings": statement.warnings,
+        "warnings": warnings,
         "positions": Value::from_iter(held.into_iter().map(position_data)),
         "closed": Value::from_iter(closed.into_iter().map(position_data)),
     });
     outcome(true, &text, data)
+}
+
+fn named(rows: &[usize]) -> String {
+    let shown: Vec<_> = rows.iter().take(SHOWN_ROWS).map(usize::to_string).collect();
+    format!("第 {} 行{}", shown.join("、"), if rows.len() > SHOWN_ROWS { "等" } else { "" })
 }
 
 pub(super) fn period(statement: &Statement) -> Option<(Date, Date)> {

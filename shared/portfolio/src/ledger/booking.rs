@@ -12,6 +12,7 @@ use xclaw_finance::ledger::Asset;
 
 use super::error::unless_any;
 use super::records::{Header, Row, Shelf};
+use super::repeats::{Overlap, drop_known};
 use super::replay::Step;
 use super::{Account, Batch, BookError, Fact, Holding, Line, Movement, Refused};
 
@@ -30,6 +31,7 @@ pub struct Booked {
     pub added: usize,
     /// Lines and movements that the ledger already has.
     pub skipped: usize,
+    pub overlap: Overlap,
 }
 
 /// Checks `batch` against the ledger, and stages it unseen. Nothing in it may be dated after `today`.
@@ -46,7 +48,7 @@ pub async fn book(
         return Ok(booked);
     }
     shelf.sweep().await?;
-    let Booked { changes, account, .. } = &mut booked;
+    let Booked { changes, account, overlap, .. } = &mut booked;
     if seen.is_first() {
         owners::ensure_registered(db, changes, owner).await?;
         // Deletion finds staged rows only through the directory.
@@ -56,7 +58,8 @@ pub async fn book(
     }
     account.last_batch += 1;
     let (id, rows) = (account.last_batch, shelf.stage(rows, changes).await?);
-    let header = Header { id, origin, booked_at: db.clock().now(), rows };
+    let leans_on = overlap.batches.iter().copied().collect();
+    let header = Header { id, origin, booked_at: db.clock().now(), rows, leans_on };
     changes.put(shelf.header_key(id), &header, Expect::Absent);
     shelf.put_account(changes, seen, account);
     Ok(Booked { batch: Some(id), ..booked })
@@ -86,7 +89,7 @@ async fn plan(
         return Err(BookError::TooLong);
     }
     let (mut rows, mut names) = into_rows(batch);
-    drop_known(shelf, account.last_batch, &mut rows).await?;
+    let overlap = drop_known(shelf, account.last_batch, &mut rows).await?;
     let skipped = given - rows.len();
 
     let mut refusals = Vec::new();
@@ -105,7 +108,7 @@ async fn plan(
         holding.name = names.remove(&holding.asset).or(holding.name.take());
     }
     let changes = Changes::default();
-    Ok((Booked { changes, batch: None, account, added: rows.len(), skipped }, rows))
+    Ok((Booked { changes, batch: None, account, added: rows.len(), skipped, overlap }, rows))
 }
 
 fn into_rows(batch: Batch) -> (Vec<Row>, HashMap<Asset, String>) {
@@ -129,23 +132,6 @@ fn into_rows(batch: Batch) -> (Vec<Row>, HashMap<Asset, String>) {
     }));
     rows.extend(batch.settings.into_iter().map(|setting| row(Fact::Setting(setting), None, None)));
     (rows, names)
-}
-
-async fn drop_known(shelf: &Shelf<'_>, last: u64, rows: &mut Vec<Row>) -> Result<(), DbError> {
-    let mut unknown: HashSet<_> = rows.iter().filter_map(|row| row.print.as_deref()).collect();
-    if unknown.is_empty() {
-        return Ok(());
-    }
-    let cross_off = |_: &Header, booked: Row| {
-        if let Some(print) = booked.print {
-            unknown.remove(print.as_str());
-        }
-    };
-    shelf.scan(last, cross_off).await?;
-    let is_new = |row: &Row| row.print.as_deref().is_none_or(|print| unknown.contains(print));
-    let mut verdicts = rows.iter().map(is_new).collect::<Vec<_>>().into_iter();
-    rows.retain(|_| verdicts.next().unwrap_or(true));
-    Ok(())
 }
 
 /// Brings the positions up to date. Only a back-dated entry makes it read the ledger.

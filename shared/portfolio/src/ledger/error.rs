@@ -17,6 +17,8 @@ pub enum BookError {
     TooLong,
     #[error("there is no such batch to undo")]
     NoSuchBatch,
+    #[error("batch {0} was imported with rows of this one, and must be undone first")]
+    NeededBy(u64),
     #[error(transparent)]
     Db(#[from] DbError),
 }

@@ -31,6 +31,9 @@ pub(super) struct Header {
     pub origin: Origin,
     pub booked_at: Timestamp,
     pub rows: Rows,
+    /// The earlier batches that hold rows of this one's file, which it therefore skipped.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leans_on: Vec<u64>,
 }
 
 impl Record for Header {}

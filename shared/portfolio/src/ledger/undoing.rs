@@ -45,9 +45,13 @@ pub async fn undo(db: &Db, owner: &OwnerId, batch: Option<u64>) -> Result<Undone
 
     let newest = account.last_batch;
     account.forget_cash_and_rates();
+    let mut needed_by = None;
     let gather = |other: &Header, row: Row| {
         if other.id == header.id {
             return;
+        }
+        if other.leans_on.contains(&header.id) {
+            needed_by = Some(other.id);
         }
         account.follow_cash_and_rates(&row.fact);
         if let Some(entry) = row.fact.entry()
@@ -57,6 +61,10 @@ pub async fn undo(db: &Db, owner: &OwnerId, batch: Option<u64>) -> Result<Undone
         }
     };
     shelf.scan(newest, gather).await?;
+
+    if let Some(later) = needed_by {
+        return Err(BookError::NeededBy(later));
+    }
 
     let mut refusals = Vec::new();
     account.holdings.retain_mut(|holding| {

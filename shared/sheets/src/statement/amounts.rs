@@ -52,6 +52,14 @@ pub(super) fn fill(cells: &Cells, asset: &Asset, selling: bool) -> Result<Fill, 
     if price.is_some_and(|price| price.is_sign_negative()) {
         return Err(cells.fault_in(Field::Price, "价格不能是负数"));
     }
+    // A subscription or a cancelled order has a quantity and a price, and moves no money.
+    let is_zero = |field| matches!(cells.number(field), Ok(Some(sum)) if sum.is_zero());
+    let was_cancelled =
+        || cells.row.cells().any(|cell| cell.contains("撤单") || cell.contains("废单"));
+    if nets(cells)?.is_empty() && (is_zero(Field::Gross) || is_zero(Field::Net) && was_cancelled())
+    {
+        return Err("的金额是 0，像是没有成交；没有成交请删去这一行，成交了请填上成交金额".into());
+    }
     let board = if let Asset::Listed(symbol) = asset { Some(symbol.board()) } else { None };
     let by_price = price.map(|price| price * shares);
     if is_converted(cells, asset) {

@@ -29,13 +29,16 @@ const PLACES: [(Place, &[&str]); 7] = [
     (Place::Mainland, &["京", "北交", "股转", "BJ", "A股"]),
 ];
 /// No stock or bond has one of these in its name.
-const FUND_WORDS: [&str; 8] = ["混合", "联接", "货币", "债券", "基金", "指数", "QDII", "FOF"];
+const FUND_WORDS: [&str; 9] =
+    ["股票", "混合", "联接", "货币", "债券", "基金", "指数", "QDII", "FOF"];
 
 /// What all the rows of a file say about its codes.
 #[derive(Default)]
 pub(super) struct Assets<'a> {
     /// By code without its zeros: each place that a row gives it, with the name in that row.
     places: HashMap<&'a str, HashSet<(&'a str, Place)>>,
+    /// By code too: the names under which it was traded with 证券买入 or 证券卖出, words of the exchange's alone.
+    on_exchange: HashMap<&'a str, HashSet<&'a str>>,
 }
 
 impl<'a> Assets<'a> {
@@ -48,6 +51,10 @@ impl<'a> Assets<'a> {
             // A security has few names, and every row of it may search them.
             if known.len() < 16 {
                 known.insert((cells.text(Field::Name), place));
+                if is_exchange_word(cells) && place != Place::OffExchange {
+                    let names = self.on_exchange.entry(code.trim_start_matches('0')).or_default();
+                    names.insert(cells.text(Field::Name));
+                }
             }
         }
     }
@@ -78,6 +85,9 @@ impl<'a> Assets<'a> {
             return Err(fault("不是证券代码"));
         }
         let place = match (place(cells, operation), self.elsewhere(cells, operation)) {
+            (own, Some(Place::OffExchange)) if self.is_on_exchange(cells, operation) => {
+                own.filter(|own| *own != Place::OffExchange).or(Some(Place::Mainland))
+            }
             (_, Some(Place::OffExchange)) if stated(cells).is_none() => Some(Place::OffExchange),
             (own, elsewhere) => own.or(elsewhere),
         };
@@ -92,12 +102,39 @@ impl<'a> Assets<'a> {
                     .map_err(|_| fault("不是该市场的证券代码"))
             }
             Some(Place::At(exchange)) => Ok(mainland(&padded, Some(exchange))),
-            Some(Place::Mainland) => Ok(mainland(&padded, None)),
+            Some(Place::Mainland) => match mainland(&padded, None) {
+                Asset::Listed(_) if self.may_be_a_fund(cells, operation) => Err(fault(
+                    "可能是同代码的场外基金；是基金请把操作改成“申购”或“赎回”，是场内证券请改成“证券买入”或“证券卖出”",
+                )),
+                asset => Ok(asset),
+            },
             Some(Place::OffExchange) => Ok(unlisted(&padded)),
             None => Err(fault(
                 "可能丢了开头的 0，分不清是港股还是 A 股；请补全代码，或加一列“交易市场”",
             )),
         }
+    }
+
+    fn is_on_exchange(&self, cells: &Cells, operation: Operation) -> bool {
+        let names = self.on_exchange.get(code(cells).trim_start_matches('0'));
+        !matches!(operation, Operation::Subscribe | Operation::Redeem)
+            && names.is_some_and(|names| names.contains(cells.text(Field::Name)))
+    }
+
+    /// A plain 买入 or 卖出 of part of a share, or under a name unlike another that the code has.
+    fn may_be_a_fund(&self, cells: &Cells, operation: Operation) -> bool {
+        let is_trade = matches!(operation, Operation::Buy | Operation::Sell);
+        if !is_trade || is_exchange_word(cells) || stated(cells).is_some() {
+            return false;
+        }
+        let name = cells.text(Field::Name);
+        let known = self.places.get(code(cells).trim_start_matches('0')).into_iter().flatten();
+        let mut others =
+            known.filter(|(other, place)| !other.is_empty() && *place != Place::OffExchange);
+        let is_fractional =
+            matches!(cells.number(Field::Shares), Ok(Some(shares)) if !shares.is_integer());
+        is_fractional
+            || !name.is_empty() && others.any(|(other, _)| !other.contains(|c| name.contains(c)))
     }
 
     /// The one place that other rows give this code under the same name.
@@ -140,6 +177,10 @@ pub(super) fn is_option(code: &str) -> bool {
     let rest = code.trim_start_matches(|c: char| c.is_ascii_uppercase() || c == ' ');
     let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
     rest.len() < code.len() && rest.len() - after.len() >= 6 && after.starts_with(['C', 'P', '/'])
+}
+
+fn is_exchange_word(cells: &Cells) -> bool {
+    matches!(cells.text(Field::Operation), "证券买入" | "证券卖出")
 }
 
 fn is_number(code: &str) -> bool {

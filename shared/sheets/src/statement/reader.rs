@@ -73,7 +73,10 @@ pub(super) fn records(
             assets.notice(cells, operation);
         }
     }
-    let mut reader = Reader { assets, order, findings };
+    let is_signed = rows
+        .iter()
+        .any(|(_, cells)| matches!(cells.number(Field::Net), Ok(Some(net)) if net < Decimal::ZERO));
+    let mut reader = Reader { assets, order, is_signed, findings };
     let mut records = Vec::with_capacity(rows.len());
     for (section, cells) in &rows {
         match reader.record(*section, cells) {
@@ -199,6 +202,8 @@ fn operation(cells: &Cells) -> Result<Operation, String> {
 struct Reader<'a> {
     assets: Assets<'a>,
     order: Order,
+    /// Whether the file gives money that leaves a minus sign.
+    is_signed: bool,
     findings: &'a mut Findings,
 }
 
@@ -211,6 +216,14 @@ impl Reader<'_> {
         let currency = cells.currency().ok().flatten().unwrap_or(Currency::Cny);
         let effect = match (section, operation(cells)) {
             (_, Ok(Operation::PassOver(why))) => Effect::PassedOver(why),
+            (Section::Trades, Ok(Operation::DividendTax))
+                if self.is_signed && cells.number(Field::Net)? > Some(Decimal::ZERO) =>
+            {
+                return Err(cells.fault_in(
+                    Field::Net,
+                    "扣税却是收入；是退税请把操作改成“红利入账”，否则请加上负号",
+                ));
+            }
             (Section::Trades, operation) => {
                 effect::of(cells, operation?, &self.assets, self.findings)?
             }

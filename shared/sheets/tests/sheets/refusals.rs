@@ -67,3 +67,30 @@ fn a_file_that_is_no_statement_or_past_a_limit_is_refused_with_the_cause() {
         assert!(error.contains(cause), "{error} lacks {cause}");
     }
 }
+
+const NAMED: &str = "成交日期,证券代码,证券名称,操作,成交数量,成交均价,成交金额,发生金额\n\
+    20260302,000001,平安银行,证券买入,1000,11,11000,-11005\n";
+
+#[test]
+fn a_row_that_would_book_a_wrong_holding_is_reported() {
+    for (row, cause) in [
+        ("20260303,000001,样例成长,买入,1000,1.2,1200,-1200", "场外基金"),
+        ("20260303,002001,样例回报A,买入,833.33,1.2,1000,-1000", "场外基金"),
+        ("20260303,732999,样例申购,买入,10000,20,0,0", "没有成交"),
+        ("20260303,000001,平安银行,股息红利差异扣税,0,0,0,30", "退税"),
+    ] {
+        let faults = statement::read(format!("{NAMED}{row}\n").as_bytes()).unwrap().faults;
+        assert!(
+            faults.len() == 1 && faults[0].row == 3 && faults[0].why.contains(cause),
+            "{faults:?}"
+        );
+    }
+}
+
+#[test]
+fn a_reinvested_dividend_or_a_new_name_leaves_a_stock_on_its_exchange() {
+    let rows = "20260303,000001,平安银行,红利再投,7,11,77,0\n20260304,000001,XD平安银,买入,100,11,1100,-1105\n";
+    let read = statement::read(format!("{NAMED}{rows}").as_bytes()).unwrap();
+    let assets: Vec<_> = read.lines.into_iter().map(|line| line.entry.asset).collect();
+    assert_eq!(assets, vec![xclaw_finance::ledger::Asset::Listed("000001.SZ".parse().unwrap()); 3]);
+}
