@@ -100,3 +100,10 @@ web_auth_token: ""
 #s3_bucket: my-xclaw-bucket
 # A folder in SSM Parameter Store whose parameters are further settings, such as api_key.
 #ssm_path: /xclaw/prod
+
+# --- Chat platforms: docs/channels/README.md has the steps for each ---
+
+# The administrators, as /whoami shows them.
+#control_chat_ids: [feishu:ou_0123]
+# For platforms that want calls to come from a fixed address.
+#outbound_proxy: http://proxy.example.com:3128

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use xclaw_app::diagnosis::Source;
-use xclaw_app::{App, diagnosis};
+use xclaw_app::{App, Config, diagnosis};
 use xclaw_core::settings::{ModelSettings, Provider};
 use xclaw_core::{Settings, SystemClock};
 
@@ -42,25 +42,27 @@ impl Report {
 
 pub(crate) async fn run(config: &Path, online: bool) -> Result<ExitCode> {
     let mut report = Report::default();
-    let settings = match open::settings(config).await {
-        Ok(settings) => settings,
+    let all = match open::config(config).await {
+        Ok(all) => all,
         Err(error) => {
             report.add(Grade::Fail, "settings", &format!("{error:#}"))?;
             return Ok(ExitCode::FAILURE);
         }
     };
+    let settings = &all.settings;
     let origin = if config.exists() { config.display().to_string() } else { "the defaults".into() };
     report.add(Grade::Ok, "settings", &format!("read from the environment and {origin}"))?;
     for warning in &settings.warnings {
         report.add(Grade::Warn, "settings", warning)?;
     }
-    check_access(&mut report, &settings)?;
-    check_storage(&mut report, &settings).await?;
+    check_access(&mut report, settings)?;
+    check_storage(&mut report, &all).await?;
     for model in std::iter::once(&settings.model).chain(&settings.fallback_model) {
-        check_model(&mut report, model, &settings, online).await?;
+        check_model(&mut report, model, settings, online).await?;
     }
+    check_channels(&mut report, &all, online).await?;
     if online {
-        for (source, outcome) in diagnosis::check_sources(&settings).await {
+        for (source, outcome) in diagnosis::check_sources(settings).await {
             // Many networks cannot reach the last resorts, and quotes work without them.
             let needed = matches!(source, Source::Tencent | Source::Sina);
             match outcome {
@@ -77,7 +79,7 @@ pub(crate) async fn run(config: &Path, online: bool) -> Result<ExitCode> {
         }
     } else {
         output::line(
-            "Nothing was called. `xclaw doctor --online` tries the model and the sources of quotes.",
+            "Nothing was called. `xclaw doctor --online` tries the model, the chat platforms and the sources of quotes.",
         )?;
     }
     Ok(output::exit_code(!report.failed))
@@ -96,15 +98,16 @@ fn check_access(report: &mut Report, settings: &Settings) -> Result<()> {
         ),
         None => (
             Grade::Ok,
-            "no token is set: loopback serves this machine only, and any other address gets a generated token",
+            "no token is set: loopback serves this machine only; any other address, or a webhook, brings a generated token",
         ),
     };
     report.add(grade, "access", finding)
 }
 
-async fn check_storage(report: &mut Report, settings: &Settings) -> Result<()> {
+async fn check_storage(report: &mut Report, config: &Config) -> Result<()> {
+    let settings = &config.settings;
     let checked = async {
-        let app = App::new(settings.clone(), open::ports(settings).await?, Arc::new(SystemClock));
+        let app = App::new(config.clone(), open::ports(settings).await?, Arc::new(SystemClock));
         app.check_store().await?;
         anyhow::Ok((app.queue_depth().await?.dead, app))
     };
@@ -132,6 +135,31 @@ async fn check_storage(report: &mut Report, settings: &Settings) -> Result<()> {
         report.add(Grade::Warn, "tools", warning)?;
     }
     report.add(Grade::Ok, "tools", &format!("{} enabled", app.registry().definitions().count()))
+}
+
+async fn check_channels(report: &mut Report, config: &Config, online: bool) -> Result<()> {
+    for channel in config.channels.enabled() {
+        let name = channel.name();
+        let way = if channel.uses_socket() {
+            "a long connection".into()
+        } else {
+            format!("/webhook/{name}")
+        };
+        report.add(Grade::Ok, name, &format!("takes messages through {way}"))?;
+        if online {
+            match channel.check().await {
+                Ok(finding) => report.add(Grade::Ok, name, &finding)?,
+                Err(error) => {
+                    report.add(
+                        Grade::Fail,
+                        name,
+                        &config.settings.redactor.redact(&error.to_string()),
+                    )?;
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 async fn check_model(

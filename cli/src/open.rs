@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use tracing::Level;
-use xclaw_app::App;
+use xclaw_app::{App, Config};
 use xclaw_core::logging::{self, Format};
 use xclaw_core::ports::Ports;
 use xclaw_core::settings::Sources;
@@ -14,13 +14,13 @@ use xclaw_core::{Settings, SystemClock};
 #[cfg(feature = "aws")]
 use xclaw_aws::Aws;
 
-pub(crate) async fn settings(config: &Path) -> Result<Settings> {
-    let sources = Aws::from_env().with_parameters(Sources::standard(config)?).await?;
-    let mut settings = Settings::read(&sources)?;
-    if config != Path::new(Sources::DEFAULT_FILE) && !config.exists() {
-        settings.warnings.push(format!("the config file {} does not exist", config.display()));
+pub(crate) async fn config(file: &Path) -> Result<Config> {
+    let sources = Aws::from_env().with_parameters(Sources::standard(file)?).await?;
+    let mut config = Config::read(&sources)?;
+    if file != Path::new(Sources::DEFAULT_FILE) && !file.exists() {
+        config.settings.warnings.push(format!("the config file {} does not exist", file.display()));
     }
-    Ok(settings)
+    Ok(config)
 }
 
 pub(crate) async fn ports(settings: &Settings) -> Result<Ports> {
@@ -31,17 +31,17 @@ pub(crate) async fn ports(settings: &Settings) -> Result<Ports> {
     })
 }
 
-pub(crate) async fn app(settings: Settings, level: Level) -> Result<App> {
-    logging::init(Format::Text, level, settings.redactor.clone());
-    let ports = ports(&settings).await?;
-    Ok(App::new(settings, ports, Arc::new(SystemClock)))
+pub(crate) async fn app(config: Config, level: Level) -> Result<App> {
+    logging::init(Format::Text, level, config.settings.redactor.clone());
+    let ports = ports(&config.settings).await?;
+    Ok(App::new(config, ports, Arc::new(SystemClock)))
 }
 
 /// For a command that prints a result, where routine log lines would be noise.
-pub(crate) async fn quietly(config: &Path) -> Result<App> {
-    let settings = settings(config).await?;
-    let level = if settings.log_level == Level::INFO { Level::WARN } else { settings.log_level };
-    app(settings, level).await
+pub(crate) async fn quietly(file: &Path) -> Result<App> {
+    let config = config(file).await?;
+    let level = config.settings.log_level;
+    app(config, if level == Level::INFO { Level::WARN } else { level }).await
 }
 
 /// What a build without the AWS SDK has in its place.

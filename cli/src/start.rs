@@ -1,4 +1,4 @@
-//! `xclaw start`: the HTTP API and the queue's consumer, in one process.
+//! `xclaw start`: the HTTP API, the chat platforms and the queue's consumer, in one process.
 
 use std::io::ErrorKind;
 use std::net::SocketAddr;
@@ -23,18 +23,19 @@ const TOKEN_FILE: &str = "web_auth_token";
 
 pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
     let mut signals = Signals::catch()?;
-    let settings = open::settings(config).await?;
+    let config = open::config(config).await?;
+    let settings = &config.settings;
     let (host, port, level) = (settings.web.host.clone(), settings.web.port, settings.log_level);
     let listener =
         TcpListener::bind((host.trim_matches(['[', ']']), port)).await.with_context(|| {
             format!("cannot listen on {host}:{port}; check `web_host` and `web_port`")
         })?;
     let address = listener.local_addr()?;
-    let app = open::app(settings, level).await?;
+    let app = open::app(config, level).await?;
 
     let settings = app.settings();
     import::python::announce(settings);
-    let access = match Access::for_server(settings, address.ip().to_canonical().is_loopback()) {
+    let access = match Access::for_server(&app, address.ip().to_canonical().is_loopback()) {
         Some(access) => access,
         None => Access::token(kept_token(&settings.storage.data_dir.join(TOKEN_FILE))?),
     };
@@ -43,7 +44,7 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
             "no model is configured, so only quick commands and tools work; run `xclaw setup`"
         );
     }
-    let router = http::router(app.clone(), Surface::Server, access);
+    let router = http::router(app.clone(), Surface::Server, access).merge(app.webhooks());
     let (stop_listening, stopped) = oneshot::channel::<()>();
     // Without this, each piece of a streamed reply can wait 40 ms for the one before it.
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
@@ -54,6 +55,7 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
 
     tokio::select! {
         never = app.consume_queue() => match never {},
+        never = app.listen_to_platforms() => match never {},
         _ = signals.next() => {}
     }
     tracing::info!(

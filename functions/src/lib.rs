@@ -10,17 +10,17 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use tracing::Level;
-use xclaw_app::App;
+use xclaw_app::{App, Config};
 use xclaw_aws::Aws;
 use xclaw_core::logging::{self, Format};
 use xclaw_core::ports::Ports;
 use xclaw_core::settings::Sources;
-use xclaw_core::{Redactor, Settings, SystemClock};
+use xclaw_core::{Redactor, SystemClock};
 
 /// Starts the app and hands it to `serve`. A failure of either is logged like everything else.
 pub async fn run(serve: impl AsyncFnOnce(App) -> Result<(), lambda_runtime::Error>) -> ExitCode {
     let outcome = match start().await {
-        Ok((settings, ports)) => serve(App::new(settings, ports, Arc::new(SystemClock))).await,
+        Ok((config, ports)) => serve(App::new(config, ports, Arc::new(SystemClock))).await,
         Err(error) => Err(error.into()),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
@@ -31,12 +31,13 @@ pub async fn run(serve: impl AsyncFnOnce(App) -> Result<(), lambda_runtime::Erro
 }
 
 /// Reads the settings, installs the JSON logger and opens the ports.
-pub async fn start() -> Result<(Settings, Ports)> {
+pub async fn start() -> Result<(Config, Ports)> {
     // On Lambda there is no such file; under an emulator it is the developer's own.
     let config = std::env::var_os("XCLAW_CONFIG").filter(|path| !path.is_empty());
     let config = config.map_or(Sources::DEFAULT_FILE.into(), PathBuf::from);
     let aws = Aws::from_env();
-    let settings = Settings::read(&aws.with_parameters(Sources::standard(&config)?).await?)?;
+    let config = Config::read(&aws.with_parameters(Sources::standard(&config)?).await?)?;
+    let settings = &config.settings;
     logging::init(Format::Json, settings.log_level, settings.redactor.clone());
 
     let clock = Arc::new(SystemClock);
@@ -47,7 +48,7 @@ pub async fn start() -> Result<(Settings, Ports)> {
         #[cfg(not(feature = "sqlite"))]
         None => anyhow::bail!("this build has no SQLite; set XCLAW_STORE=dynamodb"),
     };
-    Ok((settings, ports))
+    Ok((config, ports))
 }
 
 /// Marks the log lines of one invocation.

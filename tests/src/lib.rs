@@ -11,6 +11,7 @@ pub mod folders;
 mod gate;
 pub mod market;
 pub mod model;
+pub mod platforms;
 pub mod product;
 pub mod recordings;
 mod server;

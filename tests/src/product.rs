@@ -57,6 +57,11 @@ impl Product {
     }
 
     #[must_use]
+    pub fn with_settings(self, settings: Vec<(String, String)>) -> Self {
+        settings.into_iter().fold(self, |product, (key, value)| product.set(&key, value))
+    }
+
+    #[must_use]
     pub fn with_variables(mut self, variables: BTreeMap<String, String>) -> Self {
         self.variables.extend(variables);
         self

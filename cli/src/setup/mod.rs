@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
-use xclaw_app::diagnosis;
+use xclaw_app::{Config, diagnosis};
 use xclaw_core::settings::{Provider, Sources};
 use xclaw_core::{Settings, text};
 
@@ -26,7 +26,9 @@ pub(crate) async fn run(config: &Path, options: Setup) -> Result<ExitCode> {
         bail!("{name} was left as it is");
     }
     let old_text = old_bytes.as_deref().and_then(text::decode).unwrap_or_default();
-    let read = |sources: Sources, text: &str| Settings::read(&sources.with_yaml(&name, text)?);
+    let read = |sources: Sources, text: &str| {
+        Config::read(&sources.with_yaml(&name, text)?).map(|config| config.settings)
+    };
     let old = read(Sources::default(), &old_text).ok().filter(|_| old_bytes.is_some());
 
     let answers = interview(old.as_ref(), options.base_url)?;

@@ -124,6 +124,10 @@ impl Narrator {
                 if let Some(ToolCall { id, name, .. }) = state.calls.get(*call).cloned() {
                     self.send(Event::ToolResult { id, name, outcome: outcome.clone() });
                 }
+                if let Some(words) = &outcome.aside {
+                    self.say(&mut state, words);
+                    state.paragraph.clear();
+                }
                 outcome
                     .attachments
                     .iter()

@@ -1,5 +1,6 @@
 //! The loop's own short remarks, to the model and to people.
 
+use xclaw_core::repo::files::Attachment;
 use xclaw_core::text;
 
 // To the model, in place of a tool's result.
@@ -23,6 +24,11 @@ pub(crate) fn broken_calls(names: &str) -> String {
     format!(
         "[系统] 对 {names} 的调用被截断，或参数不是合法的 JSON，因此没有执行。如仍需要，请缩短参数后重新调用。"
     )
+}
+
+/// A message, and a line for each file that came with it.
+pub(crate) fn with_files(message: &str, files: &[Attachment]) -> String {
+    files.iter().fold(message.to_owned(), |text, file| format!("{text}\n[附件：{}]", file.name))
 }
 
 // To people.

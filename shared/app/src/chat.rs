@@ -51,6 +51,15 @@ impl Inbound {
         Ok(Self { request: TurnRequest::new(id, owner, conversation, input), command })
     }
 
+    /// A message whose turn has been taken on before.
+    pub(crate) fn resumed(request: TurnRequest) -> Self {
+        Self { request, command: None }
+    }
+
+    pub(crate) fn asks_who_i_am(&self) -> bool {
+        self.command == Some(Command::WhoAmI)
+    }
+
     pub(crate) fn is_stop(&self) -> bool {
         self.command == Some(Command::Stop)
     }
@@ -118,6 +127,21 @@ impl App {
             Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
             // The runtime is going down, and the turn with it.
             Err(_) => Ok(Progress::Suspended),
+        }
+    }
+
+    /// Answers a message that stays in the queue until it has been, and so needs no job of its own.
+    pub(crate) async fn answer_queued(
+        &self,
+        inbound: &Inbound,
+        deadline: Option<Instant>,
+    ) -> Result<Progress, TurnError> {
+        let (engine, request) = (&self.0.engine, &inbound.request);
+        match self.command(inbound) {
+            Some(command) => {
+                engine.answer(request, command.run(self, request)).await.map(Progress::Ended)
+            }
+            None => engine.run(request, Watch::default().until(deadline)).await,
         }
     }
 

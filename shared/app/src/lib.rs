@@ -3,8 +3,10 @@
 //! A binary chooses the adapters, and everything above them is the same everywhere.
 
 mod chat;
+mod config;
 pub mod diagnosis;
 pub mod http;
+mod platforms;
 mod quick;
 mod statement;
 mod worker;
@@ -15,6 +17,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use tokio_util::task::TaskTracker;
 use xclaw_agent::{Engine, Parts, Registry, ToolContext, ToolOutcome};
+use xclaw_channels::Channels;
 use xclaw_core::db::{Db, DbError};
 use xclaw_core::http::Http;
 use xclaw_core::ports::{Ports, Queue};
@@ -24,6 +27,7 @@ use xclaw_llm::Client;
 use xclaw_market::MarketData;
 
 pub use chat::{BadMessage, Inbound};
+pub use config::Config;
 pub use statement::STATEMENT_BYTES;
 pub use worker::Handled;
 pub use xclaw_tools::BarsFile;
@@ -34,6 +38,7 @@ pub struct App(Arc<Shared>);
 
 struct Shared {
     settings: Settings,
+    channels: Channels,
     db: Db,
     queue: Arc<dyn Queue>,
     registry: Arc<Registry>,
@@ -44,10 +49,11 @@ struct Shared {
 
 impl App {
     /// Wires the product. Nothing is read or connected until it is needed.
-    pub fn new(settings: Settings, ports: Ports, clock: Arc<dyn Clock>) -> Self {
+    pub fn new(config: Config, ports: Ports, clock: Arc<dyn Clock>) -> Self {
+        let Config { settings, channels } = config;
         let http = Http::default();
         let db = Db::new(ports.store, ports.blobs, clock);
-        let registry = Arc::new(registry(&settings, http.clone(), db.clone()));
+        let registry = Arc::new(registry(&settings, &channels, http.clone(), db.clone()));
         let model = Client::new(
             http,
             settings.model.clone(),
@@ -67,6 +73,7 @@ impl App {
         }
         Self(Arc::new(Shared {
             settings,
+            channels,
             db,
             queue: ports.queue,
             registry,
@@ -77,6 +84,10 @@ impl App {
 
     pub fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    pub fn channels(&self) -> &Channels {
+        &self.0.channels
     }
 
     pub fn db(&self) -> &Db {
@@ -130,7 +141,9 @@ impl App {
     }
 }
 
-fn registry(settings: &Settings, http: Http, db: Db) -> Registry {
+fn registry(settings: &Settings, channels: &Channels, http: Http, db: Db) -> Registry {
     let market = Arc::new(MarketData::new(http, &settings.market, db));
-    Registry::new(xclaw_tools::builtin(market, settings.commissions), &settings.enabled_skills)
+    let mut skills = xclaw_tools::builtin(market, settings.commissions);
+    skills.push(xclaw_tools::messaging(channels.clone()));
+    Registry::new(skills, &settings.enabled_skills)
 }

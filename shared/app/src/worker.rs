@@ -4,9 +4,11 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
-use xclaw_agent::{Job, Progress, Watch};
+use xclaw_agent::{Job, Progress, TurnError, Watch};
+use xclaw_channels::Incoming;
 use xclaw_core::id;
 use xclaw_core::ports::{Outgoing, Receipt, Received};
 
@@ -24,6 +26,25 @@ pub enum Handled {
     Retry,
 }
 
+/// What a queue message can hold. Each names itself in its `type`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Work {
+    Turn(Job),
+    Message(Incoming),
+}
+
+/// How work on a queue message ended.
+pub(crate) enum Outcome {
+    Done,
+    /// This process had to let go. Another can go on at once.
+    Suspended,
+    /// Something outside is failing, and may recover.
+    Later,
+    /// It belongs among the dead letters, for this reason.
+    Hopeless(String),
+}
+
 impl App {
     /// Handles one queue message, and keeps it hidden for only `hide` at a time, so that a crash
     /// holds its conversation up no longer than that. The caller acknowledges it.
@@ -33,18 +54,17 @@ impl App {
         hide: Duration,
         deadline: Option<Instant>,
     ) -> Handled {
-        let Ok(job) = serde_json::from_str::<Job>(&message.body) else {
-            return self.set_aside(message.body).await;
-        };
         let outcome = tokio::select! {
-            outcome = self.0.engine.resume(&job, Watch::default().until(deadline)) => outcome,
+            outcome = self.attend(&message.body, deadline) => outcome,
             never = self.keep_hidden(&message.receipt, hide) => match never {},
         };
         let back_in = match outcome {
-            Ok(None | Some(Progress::Ended(_))) => return Handled::Done,
-            Ok(Some(Progress::Suspended)) => Duration::ZERO,
+            Ok(Outcome::Done) => return Handled::Done,
+            Ok(Outcome::Hopeless(why)) => return self.set_aside(message.body, &why).await,
+            Ok(Outcome::Suspended) => Duration::ZERO,
+            Ok(Outcome::Later) => hide,
             Err(error) => {
-                tracing::error!(%error, "a queued turn failed, and will be tried again");
+                tracing::error!(%error, "a queued job failed, and will be tried again");
                 hide
             }
         };
@@ -83,17 +103,28 @@ impl App {
         }
     }
 
-    async fn set_aside(&self, body: String) -> Handled {
+    async fn attend(&self, body: &str, deadline: Option<Instant>) -> Result<Outcome, TurnError> {
+        match serde_json::from_str(body) {
+            Ok(Work::Turn(job)) => {
+                Ok(match self.0.engine.resume(&job, Watch::default().until(deadline)).await? {
+                    None | Some(Progress::Ended(_)) => Outcome::Done,
+                    Some(Progress::Suspended) => Outcome::Suspended,
+                })
+            }
+            Ok(Work::Message(message)) => Box::pin(self.answer_platform(message, deadline)).await,
+            Err(_) => Ok(Outcome::Hopeless("it is not a job of this version".into())),
+        }
+    }
+
+    async fn set_aside(&self, body: String, why: &str) -> Handled {
         let name = id::digest(&[&body]);
         match self.0.queue.dead_letter(&Outgoing { group: name.clone(), dedup: name, body }).await {
             Ok(()) => {
-                tracing::error!(
-                    "a queue message is not a job of this version, and was dead-lettered"
-                );
+                tracing::error!("a queue message was dead-lettered: {why}");
                 Handled::Done
             }
             Err(error) => {
-                tracing::error!(%error, "cannot dead-letter a message that is not a job");
+                tracing::error!(%error, "cannot dead-letter a queue message");
                 Handled::Retry
             }
         }

@@ -1,10 +1,10 @@
-//! The outbound HTTP client that the model and market crates share.
+//! The outbound HTTP client that every crate shares.
 
 use std::error::Error as _;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use reqwest::{Client, Method, RequestBuilder, Response, redirect};
+use reqwest::{Client, Method, Proxy, RequestBuilder, Response, redirect};
 use url::{Host, Url};
 
 use crate::limits::REPLY_BYTES;
@@ -37,11 +37,23 @@ pub struct Http(Arc<Pools>);
 
 #[derive(Default)]
 struct Pools {
+    proxy: Option<Url>,
+    only_http1: bool,
     loopback: OnceLock<Result<Client, HttpError>>,
     outside: OnceLock<Result<Client, HttpError>>,
 }
 
 impl Http {
+    /// Pools whose every request goes through `proxy`, whatever the environment says.
+    pub fn through(proxy: Option<Url>) -> Self {
+        Self(Arc::new(Pools { proxy, ..Pools::default() }))
+    }
+
+    /// Pools like these for opening WebSockets, which HTTP/2 cannot upgrade to.
+    pub fn for_upgrades(&self) -> Self {
+        Self(Arc::new(Pools { proxy: self.0.proxy.clone(), only_http1: true, ..Pools::default() }))
+    }
+
     /// Starts a request. `HTTPS_PROXY` and its kin apply, except to this machine: a desktop proxy
     /// must not swallow calls to a local Ollama.
     pub fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, HttpError> {
@@ -51,7 +63,13 @@ impl Http {
             let builder = Client::builder()
                 .redirect(redirect::Policy::none())
                 .connect_timeout(Duration::from_secs(10));
-            Ok(if local { builder.no_proxy() } else { builder }.build()?)
+            let builder = if self.0.only_http1 { builder.http1_only() } else { builder };
+            let builder = match &self.0.proxy {
+                Some(proxy) => builder.proxy(Proxy::all(proxy.clone())?),
+                None if local => builder.no_proxy(),
+                None => builder,
+            };
+            Ok(builder.build()?)
         });
         Ok(client.as_ref().map_err(Clone::clone)?.request(method, url))
     }

@@ -4,6 +4,8 @@
 pub const MESSAGE_BYTES: usize = 256 * 1024;
 /// One JSON request body.
 pub const BODY_BYTES: usize = 1024 * 1024;
+/// One file that a person sends.
+pub const UPLOAD_BYTES: usize = 20 * 1024 * 1024;
 /// Arrays and objects inside each other in a JSON request body.
 pub const JSON_DEPTH: usize = 64;
 /// One reply from an outside service.

@@ -81,6 +81,12 @@ impl Principal {
         }
     }
 
+    /// With the administrator's rights, for a sender whom a platform has vouched for and whom
+    /// `control_chat_ids` names.
+    pub fn administering(self) -> Self {
+        Self { administers: true, ..self }
+    }
+
     pub fn is_group(&self) -> bool {
         self.name == GROUPS
     }
@@ -127,7 +133,7 @@ impl OwnerId {
     }
 
     /// For storing an owner that others will act through.
-    pub(crate) fn without_rights(mut self) -> Self {
+    pub fn without_rights(mut self) -> Self {
         self.principal.administers = false;
         self
     }
@@ -150,6 +156,11 @@ impl OwnerId {
     /// The partition of this owner's own records.
     pub fn partition(&self) -> String {
         format!("owner#{}", self.key())
+    }
+
+    /// The partition of the messages on their way to this owner. It is deleted with them, and not exported.
+    pub fn outbox(&self) -> String {
+        format!("outbox#{}", self.key())
     }
 
     /// The partition of one kind of this owner's data.

@@ -30,6 +30,7 @@ async fn remove_data(db: &Db, owner: &OwnerId) -> Result<(), DbError> {
     conversations::erase_turns(db, owner).await?;
     links::forget(db, owner).await?;
     db.purge(&owner.partition()).await?;
+    db.purge(&owner.outbox()).await?;
     let mut page = sessions::list(db, owner.principal(), None, SESSIONS_AT_ONCE).await?;
     while let Some(last) = page.last() {
         for session in page.iter().filter(|session| session.owner == *owner) {

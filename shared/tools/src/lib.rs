@@ -4,6 +4,7 @@ mod backtest;
 mod figures;
 mod market;
 mod memory;
+mod messaging;
 mod portfolio;
 mod template;
 mod watchlist;
@@ -16,8 +17,9 @@ use xclaw_market::MarketData;
 
 pub use backtest::BarsFile;
 use backtest::StockBacktest;
+pub use messaging::messaging;
 
-/// Every built-in tool, grouped into the skills that `enabled_skills` names.
+/// The tools for markets, holdings and memory, grouped into the skills that `enabled_skills` names.
 pub fn builtin(market: Arc<MarketData>, commissions: Commissions) -> Vec<Skill> {
     let investment = Skill::new("investment")
         .with(market::StockQuote(market.clone()))

@@ -50,6 +50,16 @@ impl Engine {
         Ok(Some(TurnView { ending: record.ending(), request: record.request, status, events }))
     }
 
+    /// What one of the caller's turns was asked, if it has been taken on.
+    pub async fn request(
+        &self,
+        caller: &Principal,
+        id: &TurnId,
+    ) -> Result<Option<TurnRequest>, DbError> {
+        let record = Shelf::new(&self.parts.db, caller, id).record().await?;
+        Ok(record.map(|record| record.value.request))
+    }
+
     /// Cancels a queued turn, or asks a running one to stop. Returns whether there was one to stop.
     pub async fn cancel(&self, caller: &Principal, id: &TurnId) -> Result<bool, DbError> {
         let shelf = Shelf::new(&self.parts.db, caller, id);

@@ -38,6 +38,7 @@ fn play(machine: &mut Machine, mut model: impl FnMut(usize) -> Reply) -> (String
                     ran += usize::from(veto.is_none());
                     let ok = veto.is_none() && !call.name.starts_with("bad");
                     let outcome = ToolOutcome {
+                        aside: None,
                         ok,
                         text: veto.map_or(call.name, String::from),
                         data: Value::Null,

@@ -91,6 +91,7 @@ pub struct Output {
     pub data: Value,
     changes: Changes,
     files: Vec<File>,
+    aside: Option<String>,
 }
 
 #[derive(Debug)]
@@ -102,7 +103,13 @@ struct File {
 
 impl Output {
     pub fn new(text: impl Into<String>, data: Value) -> Self {
-        Self { text: text.into(), data, changes: Changes::default(), files: Vec::new() }
+        Self {
+            text: text.into(),
+            data,
+            changes: Changes::default(),
+            files: Vec::new(),
+            aside: None,
+        }
     }
 
     /// A file that goes to the user with the reply. The extension of `name` gives its media type,
@@ -115,6 +122,11 @@ impl Output {
     ) -> Self {
         self.files.push(File { name: name.into(), title: title.into(), content: content.into() });
         self
+    }
+
+    /// Words for whoever is watching the turn, told at once like the model's own.
+    pub fn with_aside(self, words: impl Into<String>) -> Self {
+        Self { aside: Some(words.into()), ..self }
     }
 
     /// Writes that land together with the record of this call, and so exactly once.
@@ -156,11 +168,13 @@ pub struct ToolOutcome {
     pub data: Value,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aside: Option<String>,
 }
 
 impl From<ToolError> for ToolOutcome {
     fn from(error: ToolError) -> Self {
-        Self { ok: false, text: error.text, data: error.data, attachments: Vec::new() }
+        Self { ok: false, text: error.text, data: error.data, attachments: Vec::new(), aside: None }
     }
 }
 

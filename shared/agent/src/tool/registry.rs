@@ -195,7 +195,7 @@ impl Invocation {
 impl Output {
     /// The figures stand without their pictures, so a file that cannot be stored fails nothing.
     async fn keep_files(self, context: &ToolContext) -> (ToolOutcome, Changes) {
-        let Self { mut text, data, changes, files } = self;
+        let Self { mut text, data, changes, files, aside } = self;
         let saves = files.into_iter().map(|file| async move {
             files::save(&context.db, &context.speaker, &file.name, &file.title, file.content.into())
                 .await
@@ -205,6 +205,6 @@ impl Output {
             text = format!("{text}\n{}", notices::FILES_LOST);
             Vec::new()
         });
-        (ToolOutcome { ok: true, text, data, attachments }, changes)
+        (ToolOutcome { ok: true, text, data, attachments, aside }, changes)
     }
 }

@@ -65,6 +65,9 @@ pub struct TurnRequest {
     /// The conversation's name among its owner's. It is created at first use.
     pub conversation: String,
     pub input: Input,
+    /// Files of the owner's that came with the message.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
 }
 
 impl TurnRequest {
@@ -72,7 +75,7 @@ impl TurnRequest {
     pub const MAIN_CONVERSATION: &str = "main";
 
     pub fn new(id: TurnId, owner: OwnerId, conversation: impl Into<String>, input: Input) -> Self {
-        Self { id, owner, conversation: conversation.into(), input }
+        Self { id, owner, conversation: conversation.into(), input, attachments: Vec::new() }
     }
 }
 

@@ -57,6 +57,7 @@ impl TurnRecord {
     /// Forgets what was said. The record stays, so that a late duplicate does not run again.
     pub(crate) fn erase(&mut self) {
         self.request.input = Input::Message(String::new());
+        self.request.attachments.clear();
         self.recollection = None;
         self.state = State::Erased;
     }

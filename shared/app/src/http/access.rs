@@ -33,8 +33,10 @@ impl Access {
     }
 
     /// For the local server. `None` means that it is exposed and needs [`Self::token`].
-    pub fn for_server(settings: &Settings, on_loopback: bool) -> Option<Self> {
-        Self::configured(settings).or(on_loopback.then_some(Self(Rule::ThisMachine)))
+    pub fn for_server(app: &App, on_loopback: bool) -> Option<Self> {
+        // A webhook needs a tunnel or a proxy in front, which would bring strangers to loopback.
+        let private = on_loopback && !app.channels().has_webhooks();
+        Self::configured(app.settings()).or(private.then_some(Self(Rule::ThisMachine)))
     }
 
     /// Admits the holder of `token`, as the administrator.

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::State;
 use serde_json::{Value, json};
+use xclaw_channels::Channels;
 
 use super::Api;
 use super::caller::Caller;
@@ -46,5 +47,8 @@ pub(super) async fn config(State(api): State<Api>, _: Caller) -> Json<Value> {
     ];
     let mut config = settings.reported.clone();
     config.extend(shown.map(|(key, value)| (key.to_owned(), value)));
+    for name in Channels::names() {
+        config.insert(format!("{name}_enabled"), api.app.channels().get(name).is_some().into());
+    }
     Json(config.into())
 }

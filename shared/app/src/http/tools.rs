@@ -34,7 +34,7 @@ pub(super) struct ToolReply {
 }
 
 impl From<ToolOutcome> for ToolReply {
-    fn from(ToolOutcome { ok, text, data, attachments }: ToolOutcome) -> Self {
+    fn from(ToolOutcome { ok, text, data, attachments, .. }: ToolOutcome) -> Self {
         Self { ok, text, data, attachments }
     }
 }

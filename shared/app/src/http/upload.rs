@@ -3,13 +3,13 @@
 use axum::extract::{FromRequest, Request};
 use axum::http::header;
 use memchr::memmem;
+use xclaw_core::limits::UPLOAD_BYTES;
 
 use super::Api;
 use super::caller::ShowedToken;
 use super::error::ApiError;
 use super::input;
 
-const UPLOAD_BYTES: usize = 20 << 20;
 /// What a browser lets another site's page send without asking first.
 const FORM_TYPES: [&str; 4] =
     ["", "text/plain", "multipart/form-data", "application/x-www-form-urlencoded"];

@@ -116,5 +116,5 @@ fn batch(statement: &Statement) -> Batch {
 }
 
 fn outcome(ok: bool, lines: &[String], data: serde_json::Value) -> ToolOutcome {
-    ToolOutcome { ok, text: lines.join("\n"), data, attachments: Vec::new() }
+    ToolOutcome { ok, text: lines.join("\n"), data, attachments: Vec::new(), aside: None }
 }

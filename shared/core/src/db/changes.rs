@@ -63,6 +63,18 @@ impl Changes {
         self.put(stored.key.clone(), &stored.value, stored.unchanged())
     }
 
+    /// Writes a record that is gone at `expires`, in place of `old` as it was read.
+    pub fn replace_until<T: Record>(
+        &mut self,
+        key: Key,
+        record: &T,
+        old: Option<&Stored<T>>,
+        expires: Timestamp,
+    ) -> &mut Self {
+        self.outdated.extend(old.and_then(|old| old.blob.clone()));
+        self.put_until(key, record, old.map_or(Expect::Absent, Stored::unchanged), expires)
+    }
+
     /// Deletes a record, provided that nobody has written it since it was read.
     pub fn remove<T>(&mut self, stored: &Stored<T>) -> &mut Self {
         self.outdated.extend(stored.blob.clone());

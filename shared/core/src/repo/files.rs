@@ -1,4 +1,4 @@
-//! Files that tools made for an owner, such as charts.
+//! An owner's files: what they sent, and what tools made for them.
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -8,8 +8,24 @@ use crate::db::{Db, DbError};
 use crate::ports::BlobKey;
 use crate::{OwnerId, Principal, text};
 
-const MEDIA_TYPES: [(&str, &str); 3] =
-    [("png", "image/png"), ("svg", "image/svg+xml"), ("csv", "text/csv")];
+const MEDIA_TYPES: [(&str, &str); 16] = [
+    ("png", "image/png"),
+    ("jpg", "image/jpeg"),
+    ("jpeg", "image/jpeg"),
+    ("gif", "image/gif"),
+    ("webp", "image/webp"),
+    ("svg", "image/svg+xml"),
+    ("csv", "text/csv"),
+    ("tsv", "text/tab-separated-values"),
+    ("txt", "text/plain"),
+    ("md", "text/markdown"),
+    ("json", "application/json"),
+    ("pdf", "application/pdf"),
+    ("xls", "application/vnd.ms-excel"),
+    ("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    ("docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    ("pptx", "application/vnd.openxmlformats-officedocument.presentationml.presentation"),
+];
 
 /// A stored file, as replies and tool results refer to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +88,17 @@ pub async fn remove_all(db: &Db, owner: &OwnerId) -> Result<(), DbError> {
         db.blobs().delete(&BlobKey::new(path(owner.principal(), &id))?).await?;
     }
     Ok(())
+}
+
+/// The extension that goes with `content`, if it starts like a picture that models can read.
+pub fn image_extension(content: &[u8]) -> Option<&'static str> {
+    match content {
+        [0x89, b'P', b'N', b'G', ..] => Some("png"),
+        [0xff, 0xd8, 0xff, ..] => Some("jpg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("webp"),
+        _ => None,
+    }
 }
 
 /// An id starts with its owner's short key, which gives each owner a folder.

@@ -6,42 +6,12 @@ use serde_json::{Map, Value, json};
 use super::SettingsError;
 use super::reader::Reader;
 
-const SWITCHES: &[&str] = &[
-    "feishu_enabled",
-    "wecom_enabled",
-    "dingtalk_enabled",
-    "wechat_mp_enabled",
-    "qq_enabled",
-    "wechat_enabled",
-    "bash_enabled",
-    "mcp_server_enabled",
-];
+const SWITCHES: &[&str] = &["wechat_enabled", "bash_enabled", "mcp_server_enabled"];
 
-const LISTS: &[&str] = &["control_chat_ids", "mcp_servers", "qq_accounts"];
+const LISTS: &[&str] = &["mcp_servers", "qq_accounts"];
 
-const SECRETS: &[&str] = &[
-    "feishu_app_secret",
-    "feishu_verification_token",
-    "feishu_encrypt_key",
-    "wecom_secret",
-    "wecom_token",
-    "wecom_encoding_aes_key",
-    "dingtalk_app_secret",
-    "wechat_mp_app_secret",
-    "wechat_mp_token",
-    "wechat_mp_encoding_aes_key",
-    "qq_app_secret",
-];
-
-/// These matter only once their channel's switch is on, and the switch has the warning.
-const CHANNEL_DETAILS: &[&str] = &[
-    "feishu_app_id",
-    "wecom_corp_id",
-    "wecom_agent_id",
-    "dingtalk_app_key",
-    "dingtalk_robot_code",
-    "wechat_mp_app_id",
-    "qq_app_id",
+/// These matter only once `wechat_enabled` is on, and that has the warning.
+const PERSONAL_WECHAT: &[&str] = &[
     "wechat_base_url",
     "wechat_qr_total_timeout_seconds",
     "wechat_qr_poll_timeout_seconds",
@@ -51,6 +21,12 @@ const CHANNEL_DETAILS: &[&str] = &[
     "wechat_invite_refresh_seconds",
     "wechat_invite_session_total_timeout_seconds",
 ];
+
+const OTHERS: &[&str] = &["skills_dir", "strategy_bias_threshold", "strategy_report_max_symbols"];
+
+pub(super) fn contains(key: &str) -> bool {
+    [SWITCHES, LISTS, PERSONAL_WECHAT, OTHERS].iter().any(|keys| keys.contains(&key))
+}
 
 /// Returns the values that `/api/config` shows.
 pub(super) fn read(keys: &mut Reader) -> Result<Map<String, Value>, SettingsError> {
@@ -64,10 +40,7 @@ pub(super) fn read(keys: &mut Reader) -> Result<Map<String, Value>, SettingsErro
     for &key in LISTS {
         asked.push((key, keys.array(key)?.is_some_and(|items| !items.is_empty())));
     }
-    for &key in SECRETS {
-        keys.secret(key)?;
-    }
-    for &key in CHANNEL_DETAILS {
+    for &key in PERSONAL_WECHAT {
         keys.text(key)?;
     }
     asked.push(("skills_dir", keys.text("skills_dir")?.is_some()));

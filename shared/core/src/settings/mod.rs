@@ -25,7 +25,7 @@ use tracing::Level;
 pub use commissions::Commissions;
 pub use market::{MarketSettings, QuoteSource};
 pub use model::{Api, ModelSettings, Provider};
-use reader::Reader;
+pub use reader::Reader;
 pub use sources::Sources;
 
 use crate::text::BadName;
@@ -105,10 +105,23 @@ pub struct AwsStorage {
 
 impl Settings {
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
-        Self::read_with(&mut Reader::new(sources))
+        Self::read_core(&mut Reader::new(sources))
     }
 
-    fn read_with(keys: &mut Reader) -> Result<Self, SettingsError> {
+    /// Also lets `more` read the keys that another crate owns, which are then known, and whose
+    /// secrets are redacted.
+    pub fn read_with<T>(
+        sources: &Sources,
+        more: impl FnOnce(&mut Reader) -> Result<T, SettingsError>,
+    ) -> Result<(Self, T), SettingsError> {
+        let mut keys = Reader::new(sources);
+        let mut settings = Self::read_core(&mut keys)?;
+        let more = more(&mut keys)?;
+        (settings.redactor, settings.warnings) = (keys.redactor(), keys.warnings());
+        Ok((settings, more))
+    }
+
+    fn read_core(keys: &mut Reader) -> Result<Self, SettingsError> {
         let (model, fallback_model) = model::read(keys)?;
         let levels = [
             ("error", Level::ERROR),

@@ -9,14 +9,15 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::{SettingsError, Sources};
+use super::{SettingsError, Sources, inactive};
 use crate::{Redactor, Secret, text};
 
 type Read<T> = Result<Option<T>, SettingsError>;
 
-pub(super) struct Reader<'a> {
+/// Hands out the values of keys. An empty value counts as none.
+pub struct Reader<'a> {
     sources: &'a Sources,
-    pub known: BTreeSet<&'static str>,
+    known: BTreeSet<String>,
     secrets: Vec<Secret>,
     warnings: Vec<String>,
 }
@@ -26,17 +27,17 @@ impl<'a> Reader<'a> {
         Self { sources, known: BTreeSet::new(), secrets: Vec::new(), warnings: Vec::new() }
     }
 
-    pub(super) fn text(&mut self, key: &'static str) -> Read<String> {
+    pub fn text(&mut self, key: &str) -> Read<String> {
         self.parsed(key, |text| Ok(text.to_owned()))
     }
 
-    pub(super) fn secret(&mut self, key: &'static str) -> Read<Secret> {
+    pub fn secret(&mut self, key: &str) -> Read<Secret> {
         let secret = self.text(key)?.map(Secret::new);
         self.secrets.extend(secret.clone());
         Ok(secret)
     }
 
-    pub(super) fn secrets(&mut self, key: &'static str) -> Result<Vec<Secret>, SettingsError> {
+    pub fn secrets(&mut self, key: &str) -> Result<Vec<Secret>, SettingsError> {
         let is_number = |items: &Vec<Value>| items.iter().any(Value::is_number);
         if self.array(key)?.as_ref().is_some_and(is_number) {
             return Err(self.bad(key, "put quotes around a value that looks like a number".into()));
@@ -47,7 +48,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A secret that travels in an HTTP header.
-    pub(super) fn header_secret(&mut self, key: &'static str) -> Read<Secret> {
+    pub fn header_secret(&mut self, key: &str) -> Read<Secret> {
         match self.secret(key)? {
             Some(secret) if !secret.expose().bytes().all(|b| b == b' ' || b.is_ascii_graphic()) => {
                 Err(self.bad(
@@ -59,7 +60,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn flag(&mut self, key: &'static str) -> Read<bool> {
+    pub fn flag(&mut self, key: &str) -> Read<bool> {
         self.parsed(key, |text| match text.to_lowercase().as_str() {
             "true" | "t" | "yes" | "y" | "on" | "1" | "enabled" => Ok(true),
             "false" | "f" | "no" | "n" | "off" | "0" | "disabled" => Ok(false),
@@ -67,7 +68,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub(super) fn number<T>(&mut self, key: &'static str, range: RangeInclusive<T>) -> Read<T>
+    pub fn number<T>(&mut self, key: &str, range: RangeInclusive<T>) -> Read<T>
     where
         T: FromStr + PartialOrd + Display,
     {
@@ -81,17 +82,13 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub(super) fn seconds(
-        &mut self,
-        key: &'static str,
-        default: u64,
-    ) -> Result<Duration, SettingsError> {
+    pub fn seconds(&mut self, key: &str, default: u64) -> Result<Duration, SettingsError> {
         Ok(self
             .number(key, 0.1..=86_400.0)?
             .map_or(Duration::from_secs(default), Duration::from_secs_f64))
     }
 
-    pub(super) fn choice<T: Copy>(&mut self, key: &'static str, choices: &[(&str, T)]) -> Read<T> {
+    pub fn choice<T: Copy>(&mut self, key: &str, choices: &[(&str, T)]) -> Read<T> {
         self.parsed(key, |text| {
             let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
             found.map(|(_, choice)| *choice).ok_or_else(|| {
@@ -101,14 +98,14 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub(super) fn url(&mut self, key: &'static str) -> Read<Url> {
+    pub fn url(&mut self, key: &str) -> Read<Url> {
         let url = self.parsed(key, parse_url)?;
         self.secrets.extend(url.as_ref().and_then(Url::password).map(Secret::new));
         Ok(url)
     }
 
     /// A YAML list, a JSON array, or names separated by commas.
-    pub(super) fn array(&mut self, key: &'static str) -> Read<Vec<Value>> {
+    pub fn array(&mut self, key: &str) -> Read<Vec<Value>> {
         match self.raw(key) {
             None => Ok(None),
             Some(Value::Array(items)) => Ok(Some(items.clone())),
@@ -123,7 +120,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn list(&mut self, key: &'static str) -> Read<Vec<String>> {
+    pub fn list(&mut self, key: &str) -> Read<Vec<String>> {
         let Some(items) = self.array(key)? else { return Ok(None) };
         let mut names = Vec::new();
         for item in items {
@@ -138,7 +135,7 @@ impl<'a> Reader<'a> {
         Ok(Some(names))
     }
 
-    pub(super) fn object(&mut self, key: &'static str) -> Read<Map<String, Value>> {
+    pub fn object(&mut self, key: &str) -> Read<Map<String, Value>> {
         let object = match self.raw(key) {
             None => return Ok(None),
             Some(Value::String(text)) => serde_json::from_str(text).ok(),
@@ -147,9 +144,9 @@ impl<'a> Reader<'a> {
         object.map(Some).ok_or_else(|| self.bad(key, "expected a mapping or a JSON object".into()))
     }
 
-    pub(super) fn parsed_or<T>(
+    pub fn parsed_or<T>(
         &mut self,
-        key: &'static str,
+        key: &str,
         default: &str,
         parse: impl Fn(&str) -> Result<T, String>,
     ) -> Result<T, SettingsError> {
@@ -159,13 +156,27 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn bad(&self, key: &str, why: String) -> SettingsError {
+    pub fn bad(&self, key: &str, why: String) -> SettingsError {
         let origin = self.sources.values.get(key).map_or("the defaults", |raw| &raw.origin);
         SettingsError::Value { key: key.into(), origin: origin.into(), why }
     }
 
-    pub(super) fn warn(&mut self, warning: String) {
+    pub fn warn(&mut self, warning: String) {
         self.warnings.push(warning);
+    }
+
+    /// Keeps out of the logs a secret that is only part of a key's value.
+    pub fn conceal(&mut self, secret: &Secret) {
+        self.secrets.push(secret.clone());
+    }
+
+    /// The keys that have been asked for, but for those that are only tolerated.
+    pub fn in_effect(&self) -> impl Iterator<Item = &str> {
+        self.known().filter(|key| !inactive::contains(key))
+    }
+
+    fn known(&self) -> impl Iterator<Item = &str> {
+        self.known.iter().map(String::as_str)
     }
 
     pub(super) fn redactor(&self) -> Redactor {
@@ -177,7 +188,7 @@ impl<'a> Reader<'a> {
         let mut warnings = self.warnings.clone();
         for (key, raw) in &self.sources.values {
             if !self.known.contains(key.as_str()) {
-                let nearest = text::nearest(key, self.known.iter().copied()).unwrap_or_default();
+                let nearest = text::nearest(key, self.known()).unwrap_or_default();
                 // After a slip like `api_key=sk-…: x`, the "key" holds the secret.
                 let name = key.split([':', '：', '=']).next().unwrap_or_default();
                 let origin = &raw.origin;
@@ -189,11 +200,7 @@ impl<'a> Reader<'a> {
         warnings
     }
 
-    fn parsed<T>(
-        &mut self,
-        key: &'static str,
-        parse: impl Fn(&str) -> Result<T, String>,
-    ) -> Read<T> {
+    fn parsed<T>(&mut self, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Read<T> {
         match self.raw(key) {
             None => Ok(None),
             Some(Value::String(text)) => {
@@ -203,8 +210,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn raw(&mut self, key: &'static str) -> Option<&'a Value> {
-        self.known.insert(key);
+    fn raw(&mut self, key: &str) -> Option<&'a Value> {
+        self.known.insert(key.to_owned());
         self.sources.values.get(key).map(|raw| &raw.value).filter(|value| !value.is_null())
     }
 }

@@ -90,7 +90,7 @@ impl Sources {
         self.values.get(Self::SSM_PATH)?.value.as_str()
     }
 
-    pub(super) fn with_dotenv(self, text: &str) -> Result<Self, SettingsError> {
+    pub fn with_dotenv(self, text: &str) -> Result<Self, SettingsError> {
         let variables = dotenv::parse(text, |name| std::env::var(name).ok())
             .map_err(|why| SettingsError::File { file: ".env".into(), why })?;
         Ok(self.with_variables(".env", variables))

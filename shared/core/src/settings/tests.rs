@@ -27,37 +27,6 @@ fn an_empty_or_commented_out_file_means_the_defaults() {
 }
 
 #[test]
-fn the_examples_load_without_a_warning_and_with_the_documents_name_every_key() {
-    let example = include_str!("../../../../xclaw.config.example.yaml");
-    let uncommented = example.lines().map(|line| {
-        line.strip_prefix('#')
-            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase()))
-            .unwrap_or(line)
-    });
-    let everything = uncommented.collect::<Vec<_>>().join("\n");
-    assert_eq!(yaml(example).unwrap().warnings, [""; 0]);
-    assert_eq!(yaml(&everything).unwrap().warnings, [""; 0]);
-    assert_eq!(
-        dotenv(&include_str!("../../../../.env.example").replace("#XCLAW", "XCLAW"))
-            .unwrap()
-            .warnings,
-        [""; 0]
-    );
-
-    let sources = Sources::default();
-    let (mut all, mut inactive) = (Reader::new(&sources), Reader::new(&sources));
-    Settings::read_with(&mut all).unwrap();
-    inactive::read(&mut inactive).unwrap();
-    for key in all.known.difference(&inactive.known) {
-        assert!(everything.contains(&format!("\n{key}:")), "the example lacks {key}");
-        assert!(
-            include_str!("../../../../docs/settings.md").contains(&format!("`{key}`")),
-            "the docs lack {key}"
-        );
-    }
-}
-
-#[test]
 fn a_key_is_read_as_it_was_typed() {
     for typed in
         ["0123456", "1e5", "0x1F", "no", "12345678901234567890123", "1.50", "12e999", "a$b#c", "+1"]

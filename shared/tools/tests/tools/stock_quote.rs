@@ -56,7 +56,10 @@ async fn a_quote_is_named_dated_and_sourced() {
         "suspended": false, "stale": false, "others": [], "unchecked": false,
     });
     let outcome = Rig::start().await.quote_of("贵州茅台").await;
-    assert_eq!(outcome, ToolOutcome { ok: true, text: text.into(), data, attachments: vec![] });
+    assert_eq!(
+        outcome,
+        ToolOutcome { ok: true, text: text.into(), data, attachments: vec![], aside: None }
+    );
 }
 
 #[tokio::test]
@@ -154,7 +157,10 @@ async fn an_ambiguous_name_gives_candidates_and_no_price() {
         {"symbol": "002002.SZ", "name": "样例纸管"},
     ]});
     let outcome = Rig::start().await.quote_of("ylzg").await;
-    assert_eq!(outcome, ToolOutcome { ok: false, text: text.into(), data, attachments: vec![] });
+    assert_eq!(
+        outcome,
+        ToolOutcome { ok: false, text: text.into(), data, attachments: vec![], aside: None }
+    );
 }
 
 #[tokio::test]
@@ -173,7 +179,7 @@ async fn when_every_source_fails_it_says_so_and_gives_no_price() {
     ]});
     assert_eq!(
         rig.quote_of("茅台").await,
-        ToolOutcome { ok: false, text: text.into(), data, attachments: vec![] }
+        ToolOutcome { ok: false, text: text.into(), data, attachments: vec![], aside: None }
     );
 }
 

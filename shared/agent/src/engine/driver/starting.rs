@@ -152,7 +152,7 @@ impl<'a> Driver<'a> {
                         id: lease.head.last_message,
                         role: Role::User,
                         content: said.to_owned(),
-                        attachments: Vec::new(),
+                        attachments: request.attachments.clone(),
                         turn: request.id.to_string(),
                         created_at: record.created_at,
                     };
@@ -171,7 +171,8 @@ impl<'a> Driver<'a> {
             rounds: engine.parts.settings.max_tool_iterations,
             tokens: attempt.token_allowance,
         };
-        let question = stamped(said.unwrap_or_default(), &sent);
+        let question =
+            stamped(&notices::with_files(said.unwrap_or_default(), &request.attachments), &sent);
         let machine = Machine::new(question.clone(), request.id.to_string(), limits);
         let began = Instant::now();
         let driver = Self {

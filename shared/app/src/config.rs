@@ -1,0 +1,65 @@
+//! All the settings, whichever crate reads them.
+
+use xclaw_channels::Channels;
+use xclaw_core::Settings;
+use xclaw_core::settings::{SettingsError, Sources};
+
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Config {
+    pub settings: Settings,
+    pub channels: Channels,
+}
+
+impl Config {
+    pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
+        let (settings, channels) = Settings::read_with(sources, Channels::read)?;
+        Ok(Self { settings, channels })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EXAMPLE: &str = include_str!("../../../xclaw.config.example.yaml");
+
+    fn warnings(sources: Result<Sources, SettingsError>) -> Vec<String> {
+        Config::read(&sources.unwrap()).unwrap().settings.warnings
+    }
+
+    fn uncommented() -> String {
+        let lines = EXAMPLE.lines().map(|line| {
+            line.strip_prefix('#')
+                .filter(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase()))
+                .unwrap_or(line)
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    #[test]
+    fn the_examples_load_without_a_warning() {
+        let dotenv = include_str!("../../../.env.example").replace("#XCLAW", "XCLAW");
+        assert_eq!(warnings(Sources::default().with_yaml("x.yaml", EXAMPLE)), [""; 0]);
+        assert_eq!(warnings(Sources::default().with_yaml("x.yaml", &uncommented())), [""; 0]);
+        assert_eq!(warnings(Sources::default().with_dotenv(&dotenv)), [""; 0]);
+    }
+
+    #[test]
+    fn the_example_and_the_documents_name_every_key() {
+        let (_, keys) = Settings::read_with(&Sources::default(), |keys| {
+            Channels::read(keys)?;
+            Ok(keys.in_effect().map(String::from).collect::<Vec<_>>())
+        })
+        .unwrap();
+        let docs = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
+        let pages = std::fs::read_dir(format!("{docs}/channels")).unwrap();
+        let pages =
+            pages.map(|page| page.unwrap().path()).chain([format!("{docs}/settings.md").into()]);
+        let documents: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
+        for key in keys {
+            assert!(uncommented().contains(&format!("\n{key}:")), "the example lacks {key}");
+            assert!(documents.contains(&format!("`{key}`")), "the docs lack {key}");
+        }
+    }
+}

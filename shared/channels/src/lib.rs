@@ -1,0 +1,24 @@
+//! Chat platforms and push targets: what comes in from them, and what goes out.
+//!
+//! A platform is one module under `platforms`, which implements `Platform`
+//! and reads its own settings. Nothing here knows of the model, the markets or the tools.
+
+mod api;
+mod channels;
+mod inbox;
+mod incoming;
+pub mod outbox;
+mod platform;
+mod platforms;
+mod render;
+mod sender;
+mod setup;
+mod socket;
+mod token;
+mod webhook;
+
+pub use channels::{Channel, Channels};
+pub use inbox::Inbox;
+pub use incoming::{Content, Incoming, Media, MediaKind, Origin};
+pub use render::{Dialect, Markup};
+pub use sender::{Limits, Payload, SendError, Sender, Sending};

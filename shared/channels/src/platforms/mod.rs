@@ -1,0 +1,11 @@
+//! One module for each platform.
+
+use xclaw_core::settings::SettingsError;
+
+use crate::platform::Platform;
+use crate::setup::Setup;
+
+type Read = fn(&mut Setup) -> Result<Box<dyn Platform>, SettingsError>;
+
+/// A name starts its platform's settings and ends its webhook's path.
+pub(crate) const ALL: &[(&str, Read)] = &[];

@@ -1,0 +1,5 @@
+//! The platforms' modules against their stand-ins, with a real store and queue and no model.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod rig;
