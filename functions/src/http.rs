@@ -35,7 +35,7 @@ async fn with_invocation(
         request.extensions_mut().insert(Peer(address));
     }
     let Some(context) = request.lambda_context_ref() else { return next.run(request).await };
-    let span = crate::span(context);
+    let span = xclaw_start::span(context);
     if let Some(deadline) = deadline::of(context, limit) {
         request.extensions_mut().insert(Deadline(deadline));
     }

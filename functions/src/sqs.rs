@@ -22,7 +22,7 @@ pub async fn handle(app: &App, event: LambdaEvent<SqsEvent>) -> SqsBatchResponse
             receipt: Receipt(record.receipt_handle.unwrap_or_default()),
             body: record.body.unwrap_or_default(),
         };
-        let work = app.work(message, HIDE, deadline).instrument(crate::span(&event.context));
+        let work = app.work(message, HIDE, deadline).instrument(xclaw_start::span(&event.context));
         // After one failure the rest go back untouched, or they would overtake it.
         if !response.batch_item_failures.is_empty() || work.await == Handled::Retry {
             response.add_failure(record.message_id.unwrap_or_default());

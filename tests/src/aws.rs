@@ -96,7 +96,8 @@ impl AwsPeers {
         self.call(&self.dynamodb, "dynamodb", "DynamoDB_20120810.CreateTable", table).await;
     }
 
-    async fn create_queues(&self, name: &str) -> (String, String) {
+    /// Returns the URLs of `NAME.fifo` and its dead-letter queue.
+    pub async fn create_queues(&self, name: &str) -> (String, String) {
         let create = async |name: String, attributes: Value| {
             let queue = json!({"QueueName": name, "Attributes": attributes});
             let created = self.call(&self.moto, "sqs", "AmazonSQS.CreateQueue", queue).await;

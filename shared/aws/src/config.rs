@@ -1,5 +1,6 @@
 //! The SDK's configuration, and what each client changes in it.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use aws_config::timeout::TimeoutConfig;
@@ -13,6 +14,9 @@ use crate::AwsError;
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 /// Well inside a conversation's lease, so that a lost call is retried before the lease lapses.
 pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A client that is built at its first call, as that loads the root certificates.
+pub(crate) type Lazy<C> = LazyLock<C, Box<dyn FnOnce() -> C + Send>>;
 
 pub(crate) async fn from_env() -> Result<SdkConfig, AwsError> {
     let config = aws_config::defaults(BehaviorVersion::latest()).load().await;

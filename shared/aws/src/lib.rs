@@ -48,7 +48,20 @@ impl Aws {
     pub async fn with_parameters(&self, sources: Sources) -> Result<Sources, AwsError> {
         let Some(path) = sources.ssm_path() else { return Ok(sources) };
         let values = ssm::read(self.sdk().await?, path).await?;
-        Ok(sources.with_values("SSM Parameter Store", values))
+        Ok(sources.with_values(ssm::ORIGIN, values))
+    }
+
+    /// Likewise, but of `keys` alone. That takes one round trip, where a folder takes one for every
+    /// ten parameters, and no right to read the others.
+    pub async fn with_named_parameters(
+        &self,
+        sources: Sources,
+        mut keys: Vec<String>,
+    ) -> Result<Sources, AwsError> {
+        let Some(path) = sources.ssm_path() else { return Ok(sources) };
+        keys.retain(|key| !sources.sets(key));
+        let values = ssm::read_named(self.sdk().await?, path, &keys).await?;
+        Ok(sources.with_values(ssm::ORIGIN, values))
     }
 
     /// Makes no request: a missing table or queue shows at the first call.

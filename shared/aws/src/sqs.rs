@@ -14,14 +14,14 @@ use aws_sdk_sqs::types::QueueAttributeName::{
 };
 use xclaw_core::ports::{Depth, Outgoing, Queue, QueueError, Receipt, Received};
 
-use crate::config::{CALL_TIMEOUT, timeouts};
+use crate::config::{CALL_TIMEOUT, Lazy, timeouts};
 use crate::explain::explain;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const LONGEST_HIDING: Duration = Duration::from_secs(12 * 3600);
 
 pub(crate) struct SqsQueue {
-    client: Client,
+    client: Lazy<Client>,
     url: String,
     dead_letter_url: String,
 }
@@ -32,7 +32,11 @@ impl SqsQueue {
         let config = Builder::from(sdk)
             .retry_config(RetryConfig::standard().with_initial_backoff(Duration::from_millis(100)))
             .timeout_config(timeouts(CALL_TIMEOUT));
-        Self { client: Client::from_conf(config.build()), url, dead_letter_url }
+        Self {
+            client: Lazy::new(Box::new(|| Client::from_conf(config.build()))),
+            url,
+            dead_letter_url,
+        }
     }
 
     async fn send_to(&self, url: &str, message: &Outgoing) -> Result<(), QueueError> {

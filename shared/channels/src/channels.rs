@@ -17,6 +17,8 @@ use crate::{Inbox, Incoming, Media, Origin, SendError, Sender, platforms, socket
 #[derive(Clone, Default)]
 pub struct Channels {
     enabled: Arc<[Channel]>,
+    /// Those whose settings were read, and left them off.
+    off: Arc<[&'static str]>,
 }
 
 /// A platform that is on.
@@ -32,10 +34,19 @@ pub struct Channel {
 impl Channels {
     /// Connects to nothing.
     pub fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
+        Self::read_where(keys, |_| true)
+    }
+
+    /// As if `name` were the only platform there is.
+    pub fn read_one(keys: &mut Reader, name: &str) -> Result<Self, SettingsError> {
+        Self::read_where(keys, |other| other == name)
+    }
+
+    fn read_where(keys: &mut Reader, wanted: impl Fn(&str) -> bool) -> Result<Self, SettingsError> {
         let http = Http::through(proxy(keys)?);
         let administrators = keys.list("control_chat_ids")?.unwrap_or_default();
-        let mut enabled = Vec::new();
-        for &(name, read) in platforms::ALL {
+        let (mut enabled, mut off) = (Vec::new(), Vec::new());
+        for &(name, read) in platforms::ALL.iter().filter(|(name, _)| wanted(name)) {
             let users = keys.list(&format!("{name}_allowed_users"))?.unwrap_or_default();
             let groups = keys.list(&format!("{name}_allowed_groups"))?.unwrap_or_default();
             let mut setup = Setup::new(keys, name, &http)?;
@@ -50,9 +61,11 @@ impl Channels {
                     groups,
                     administrators,
                 });
+            } else {
+                off.push(name);
             }
         }
-        Ok(Self { enabled: enabled.into() })
+        Ok(Self { enabled: enabled.into(), off: off.into() })
     }
 
     /// Of every platform, on or off.
@@ -66,6 +79,11 @@ impl Channels {
 
     pub fn get(&self, name: &str) -> Option<&Channel> {
         self.enabled.iter().find(|channel| channel.name == name)
+    }
+
+    /// Whether the settings of `name` were read, be it on or off.
+    pub(crate) fn knows(&self, name: &str) -> bool {
+        self.off.contains(&name) || self.get(name).is_some()
     }
 
     /// Whether strangers are meant to reach this server.

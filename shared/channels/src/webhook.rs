@@ -76,7 +76,7 @@ async fn receive(
 ) -> Response {
     let channel = match channels.get(&name) {
         Some(channel) if !channel.uses_socket() => channel,
-        _ if Channels::names().any(|known| known == name) => {
+        _ if channels.knows(&name) => {
             let why = format!("This webhook is off. It needs `{name}_enabled`, in webhook mode");
             return refusal(StatusCode::SERVICE_UNAVAILABLE, &why);
         }

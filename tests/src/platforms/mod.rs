@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::RequestBuilder;
+use serde_json::{Map, Value, json};
 
 /// Only keeps a broken test from hanging.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -14,6 +16,17 @@ pub trait StandIn: Send + Sync {
 
     /// Turns the platform on in webhook mode, with every call coming here.
     fn settings(&self) -> Vec<(String, String)>;
+
+    /// The settings as environment variables.
+    fn variables(&self) -> Vec<(String, String)> {
+        let variable = |(key, value): (String, _)| (format!("XCLAW_{}", key.to_uppercase()), value);
+        self.settings().into_iter().map(variable).collect()
+    }
+
+    /// The name of its Lambda.
+    fn function(&self) -> String {
+        format!("webhook-{}", self.name().replace('_', "-"))
+    }
 
     /// A signed delivery of a text, whose sender's id is `chat` too. It opens the reply window.
     fn message(&self, chat: &str, id: u64, text: &str) -> Webhook;
@@ -59,6 +72,19 @@ impl Webhook {
         headers
             .fold(request, |request, (name, value)| request.header(name, value))
             .body(self.body.clone())
+    }
+
+    /// As an HTTP API hands it to a Lambda.
+    pub fn event(&self) -> Value {
+        let (path, query) = self.path.split_once('?').unwrap_or((&self.path, ""));
+        let headers = self.headers.iter().map(|(name, value)| (name.to_lowercase(), json!(value)));
+        let http = json!({ "method": "POST", "path": path });
+        json!({
+            "version": "2.0", "rawPath": path, "rawQueryString": query,
+            "headers": headers.collect::<Map<_, _>>(),
+            "body": BASE64_STANDARD.encode(&self.body), "isBase64Encoded": true,
+            "requestContext": { "http": http, "stage": "$default", "timeEpoch": 0 },
+        })
     }
 
     /// The status and the body of the answer.

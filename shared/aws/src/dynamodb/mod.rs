@@ -18,7 +18,7 @@ use self::request::Request;
 use crate::config;
 
 pub(crate) struct DynamoStore {
-    client: Client,
+    client: config::Lazy<Client>,
     table: String,
     clock: Arc<dyn Clock>,
 }
@@ -30,7 +30,8 @@ impl DynamoStore {
         let config = aws_sdk_dynamodb::config::Builder::from(sdk)
             .retry_config(RetryConfig::disabled())
             .timeout_config(config::timeouts(config::CALL_TIMEOUT));
-        Self { client: Client::from_conf(config.build()), table, clock }
+        let client = config::Lazy::new(Box::new(|| Client::from_conf(config.build())));
+        Self { client, table, clock }
     }
 
     fn now(&self) -> i64 {

@@ -1,0 +1,5 @@
+//! QQ's webhook behind API Gateway.
+
+fn main() -> std::process::ExitCode {
+    xclaw_webhooks::serve("qq")
+}

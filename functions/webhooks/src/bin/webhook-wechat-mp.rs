@@ -1,0 +1,5 @@
+//! WeChat's webhook behind API Gateway.
+
+fn main() -> std::process::ExitCode {
+    xclaw_webhooks::serve("wechat_mp")
+}

@@ -1,0 +1,5 @@
+//! WeCom's webhook behind API Gateway.
+
+fn main() -> std::process::ExitCode {
+    xclaw_webhooks::serve("wecom")
+}
