@@ -13,10 +13,40 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 90, 180, 365]
+  FeishuEnabled:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Serves Feishu or Lark. Store its feishu_* settings first.
+  WecomEnabled:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Serves WeCom. Store its wecom_* settings first.
+  DingtalkEnabled:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Serves DingTalk. Store its dingtalk_* settings first.
+  QqEnabled:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Serves QQ. Store its qq_* settings first.
+  WechatMpEnabled:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Serves a WeChat Official Account. Store its wechat_mp_* settings first.
 
 Conditions:
   # The China regions have none. There, the api function serves the chat routes too.
   HasFunctionUrls: !Not [!Equals [!Ref AWS::Partition, aws-cn]]
+  HasFeishu: !Equals [!Ref FeishuEnabled, "true"]
+  HasWecom: !Equals [!Ref WecomEnabled, "true"]
+  HasDingtalk: !Equals [!Ref DingtalkEnabled, "true"]
+  HasQq: !Equals [!Ref QqEnabled, "true"]
+  HasWechatMp: !Equals [!Ref WechatMpEnabled, "true"]
 
 Globals:
   Function:
@@ -35,6 +65,11 @@ Globals:
         XCLAW_DEAD_LETTER_QUEUE_URL: !Ref DeadLetters
         XCLAW_S3_BUCKET: !Ref Blobs
         XCLAW_SSM_PATH: !Ref SsmPath
+        XCLAW_FEISHU_ENABLED: !Ref FeishuEnabled
+        XCLAW_WECOM_ENABLED: !Ref WecomEnabled
+        XCLAW_DINGTALK_ENABLED: !Ref DingtalkEnabled
+        XCLAW_QQ_ENABLED: !Ref QqEnabled
+        XCLAW_WECHAT_MP_ENABLED: !Ref WechatMpEnabled
 
 Resources:
   Table:
@@ -196,6 +231,186 @@ Resources:
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
 
+  # A webhook faces strangers, so it can read no secret but its own platform's.
+  ReceiveWebhooks:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sqs:SendMessage
+            Resource: !GetAtt Turns.Arn
+          - Effect: Allow
+            Action: ssm:GetParameters
+            Resource:
+              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/control_chat_ids
+              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/log_level
+          - Effect: Allow
+            Action: [logs:CreateLogStream, logs:PutLogEvents]
+            Resource: !GetAtt Logs.Arn
+
+  FeishuRole:
+    Type: AWS::IAM::Role
+    Condition: HasFeishu
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+      ManagedPolicyArns: [!Ref ReceiveWebhooks]
+      Policies:
+        - PolicyName: Platform
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ssm:GetParameters
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/feishu_*
+
+  FeishuWebhook:
+    Type: AWS::Serverless::Function
+    Condition: HasFeishu
+    Properties:
+      CodeUri: target/lambda/webhook-feishu
+      Role: !GetAtt FeishuRole.Arn
+      Timeout: 10
+      Events:
+        Webhook:
+          Type: HttpApi
+          Properties: { Path: /webhook/feishu, Method: ANY }
+
+  WecomRole:
+    Type: AWS::IAM::Role
+    Condition: HasWecom
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+      ManagedPolicyArns: [!Ref ReceiveWebhooks]
+      Policies:
+        - PolicyName: Platform
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ssm:GetParameters
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/wecom_*
+
+  WecomWebhook:
+    Type: AWS::Serverless::Function
+    Condition: HasWecom
+    Properties:
+      CodeUri: target/lambda/webhook-wecom
+      Role: !GetAtt WecomRole.Arn
+      Timeout: 10
+      Events:
+        Webhook:
+          Type: HttpApi
+          Properties: { Path: /webhook/wecom, Method: ANY }
+
+  DingtalkRole:
+    Type: AWS::IAM::Role
+    Condition: HasDingtalk
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+      ManagedPolicyArns: [!Ref ReceiveWebhooks]
+      Policies:
+        - PolicyName: Platform
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ssm:GetParameters
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/dingtalk_*
+              # Ties each signature to the first body that came with it.
+              - Effect: Allow
+                Action: [dynamodb:GetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike: { dynamodb:LeadingKeys: ["signature#*"] }
+
+  DingtalkWebhook:
+    Type: AWS::Serverless::Function
+    Condition: HasDingtalk
+    Properties:
+      CodeUri: target/lambda/webhook-dingtalk
+      Role: !GetAtt DingtalkRole.Arn
+      Timeout: 10
+      Events:
+        Webhook:
+          Type: HttpApi
+          Properties: { Path: /webhook/dingtalk, Method: ANY }
+
+  QqRole:
+    Type: AWS::IAM::Role
+    Condition: HasQq
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+      ManagedPolicyArns: [!Ref ReceiveWebhooks]
+      Policies:
+        - PolicyName: Platform
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ssm:GetParameters
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/qq_*
+
+  QqWebhook:
+    Type: AWS::Serverless::Function
+    Condition: HasQq
+    Properties:
+      CodeUri: target/lambda/webhook-qq
+      Role: !GetAtt QqRole.Arn
+      Timeout: 10
+      Events:
+        Webhook:
+          Type: HttpApi
+          Properties: { Path: /webhook/qq, Method: ANY }
+
+  WechatMpRole:
+    Type: AWS::IAM::Role
+    Condition: HasWechatMp
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+      ManagedPolicyArns: [!Ref ReceiveWebhooks]
+      Policies:
+        - PolicyName: Platform
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ssm:GetParameters
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/wechat_mp_*
+              # Hands the worker's answer over as a passive reply.
+              - Effect: Allow
+                Action: [dynamodb:DeleteItem, dynamodb:GetItem, dynamodb:PutItem]
+                Resource: !GetAtt Table.Arn
+
+  WechatMpWebhook:
+    Type: AWS::Serverless::Function
+    Condition: HasWechatMp
+    Properties:
+      CodeUri: target/lambda/webhook-wechat-mp
+      Role: !GetAtt WechatMpRole.Arn
+      # A passive reply holds each of WeChat's three tries open for about five seconds.
+      Timeout: 20
+      Events:
+        Webhook:
+          Type: HttpApi
+          Properties: { Path: /webhook/wechat_mp, Method: ANY }
+
 Outputs:
   ApiUrl:
     Description: Every route. A turn that outlasts the gateway's 30 seconds is answered with 202.
@@ -204,6 +419,21 @@ Outputs:
     Condition: HasFunctionUrls
     Description: /api/chat and /api/chat/stream, streamed and for up to 15 minutes.
     Value: !GetAtt ChatUrl.FunctionUrl
+  FeishuWebhookUrl:
+    Condition: HasFeishu
+    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/feishu
+  WecomWebhookUrl:
+    Condition: HasWecom
+    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/wecom
+  DingtalkWebhookUrl:
+    Condition: HasDingtalk
+    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/dingtalk
+  QqWebhookUrl:
+    Condition: HasQq
+    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/qq
+  WechatMpWebhookUrl:
+    Condition: HasWechatMp
+    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/wechat_mp
   Table:
     Value: !Ref Table
   QueueUrl:

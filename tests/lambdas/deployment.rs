@@ -40,18 +40,28 @@ pub(crate) struct Deployment {
 impl Deployment {
     /// Starts the emulator alone. `None` where the tools are missing.
     pub(crate) async fn prepare(storage: Storage, model: ModelServer) -> Option<Self> {
+        Self::prepare_with(storage, model, &[]).await
+    }
+
+    /// `settings` are kept with the secrets.
+    pub(crate) async fn prepare_with(
+        storage: Storage,
+        model: ModelServer,
+        settings: &[(String, String)],
+    ) -> Option<Self> {
         let Some(cargo_lambda) = std::env::var_os("TEST_CARGO_LAMBDA") else {
             assert!(std::env::var("CI").as_deref() != Ok("true"), "no cargo-lambda; use tests/run");
             return None;
         };
         let (market, folder) = (MarketServer::start().await, TempDir::new().unwrap());
-        let secrets = [("API_KEY", ModelServer::KEY), ("WEB_AUTH_TOKEN", TOKEN)];
+        let mut secrets = vec![("API_KEY", ModelServer::KEY), ("WEB_AUTH_TOKEN", TOKEN)];
+        secrets.extend(settings.iter().map(|(key, value)| (key.as_str(), value.as_str())));
         let variable = |(key, value): (&str, &str)| (format!("XCLAW_{key}"), value.to_owned());
         let mut variables;
         match storage {
             Storage::Sqlite => {
                 variables = aws::variables(market.url());
-                variables.extend(secrets.map(variable));
+                variables.extend(secrets.into_iter().map(variable));
             }
             Storage::Aws => {
                 let peers = AwsPeers::from_env()?;
@@ -117,9 +127,13 @@ impl Deployment {
         self.processes.push(pump.unwrap());
     }
 
+    pub(crate) fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
     /// Without the token. The path goes through the router in the workspace's `Cargo.toml`.
     pub(crate) fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("http://127.0.0.1:{}{path}", self.port))
+        self.http.request(method, self.url() + path)
     }
 
     pub(crate) fn post(&self, function: &str, path: &str) -> RequestBuilder {
@@ -163,8 +177,10 @@ impl Deployment {
 impl Drop for Deployment {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            for program in FUNCTIONS.into_iter().chain(["xclaw-pump", "emulator"]) {
-                eprintln!("--- {program}\n{}", self.log(program));
+            for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+                if let Some(program) = file.file_name().to_string_lossy().strip_suffix(".log") {
+                    eprintln!("--- {program}\n{}", self.log(program));
+                }
             }
         }
     }

@@ -24,4 +24,5 @@ macro_rules! on_both {
 
 mod answers;
 mod deployment;
+mod platforms;
 mod refusals;
