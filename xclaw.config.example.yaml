@@ -107,3 +107,27 @@ web_auth_token: ""
 #control_chat_ids: [feishu:ou_0123]
 # For platforms that want calls to come from a fixed address.
 #outbound_proxy: http://proxy.example.com:3128
+
+# WeCom: docs/channels/wecom.md
+#wecom_enabled: false
+#wecom_corp_id: ww0123456789abcdef
+#wecom_agent_id: 1000002
+#wecom_secret: ""
+#wecom_token: ""
+#wecom_encoding_aes_key: ""
+#wecom_markdown: true
+#wecom_allowed_users: []
+#wecom_allowed_groups: []
+#wecom_base_url: https://qyapi.weixin.qq.com/cgi-bin
+
+# WeChat Official Account: docs/channels/wechat_mp.md
+#wechat_mp_enabled: false
+#wechat_mp_app_id: wx0123456789abcdef
+#wechat_mp_app_secret: ""
+#wechat_mp_token: ""
+#wechat_mp_encoding_aes_key: ""
+#wechat_mp_passive: false
+#wechat_mp_passive_wait_ms: 3500
+#wechat_mp_allowed_users: []
+#wechat_mp_allowed_groups: []
+#wechat_mp_base_url: https://api.weixin.qq.com

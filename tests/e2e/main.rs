@@ -22,6 +22,7 @@ mod streaming;
 mod turns;
 mod users;
 mod watchlist;
+mod wechat_passive;
 
 use xclaw_testkit::model::{Answer, ModelServer, Seen};
 use xclaw_testkit::product::{self, Product};

@@ -1,5 +1,9 @@
 //! Strict stand-ins for the chat platforms' APIs, and builders of their signed webhook requests.
 
+pub mod wechat_mp;
+pub mod wecom;
+pub mod wx;
+
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -51,7 +55,10 @@ pub const IMAGE: &str = "<image>";
 
 /// One of each.
 pub async fn all() -> Vec<Box<dyn StandIn>> {
-    vec![]
+    vec![
+        Box::new(wecom::WeCom::start().await),
+        Box::new(wechat_mp::WeChat::start(wechat_mp::Mode::Safe).await),
+    ]
 }
 
 /// A POST to a webhook.

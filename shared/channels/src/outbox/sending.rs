@@ -61,7 +61,13 @@ impl Outbox<'_> {
             };
             if let Err(error) = &outcome {
                 let channel = self.owner.principal().channel();
-                tracing::error!(channel, %error, "a message was not delivered");
+                match error {
+                    // Every passive reply goes this way.
+                    SendError::Closed(_) => {
+                        tracing::info!(channel, %error, "a message has to wait")
+                    }
+                    _ => tracing::error!(channel, %error, "a message was not delivered"),
+                }
             }
             let record = |tray: &mut Tray, changes: &mut Changes| {
                 tray.claim.filter(|claim| claim.holder == holder)?;

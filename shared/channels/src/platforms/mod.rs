@@ -1,5 +1,9 @@
 //! One module for each platform.
 
+mod wechat_mp;
+mod wecom;
+mod wx;
+
 use xclaw_core::settings::SettingsError;
 
 use crate::platform::Platform;
@@ -8,4 +12,4 @@ use crate::setup::Setup;
 type Read = fn(&mut Setup) -> Result<Box<dyn Platform>, SettingsError>;
 
 /// A name starts its platform's settings and ends its webhook's path.
-pub(crate) const ALL: &[(&str, Read)] = &[];
+pub(crate) const ALL: &[(&str, Read)] = &[("wecom", wecom::read), ("wechat_mp", wechat_mp::read)];

@@ -17,6 +17,8 @@ pub(super) fn owner(
         }
         // Early versions opened a chat for each message of a group.
         ("qq", [group, _]) => Principal::platform("qq", true).owner(group),
+        // WeCom's user ids have no case, and its webhook lowers them.
+        ("wecom", _) => Principal::platform(channel, group).owner(&id.to_ascii_lowercase()),
         _ => Principal::platform(channel, group).owner(id),
     }
 }
@@ -53,6 +55,7 @@ mod tests {
             ("web", "wechat_mp_o1".into(), false, platform("wxmp", false), "o1"),
             ("web", ours.qualify("wechat_mp_o1"), false, platform("wxmp", false), "o1"),
             ("wechat_mp", "o1".into(), false, platform("wechat_mp", false), "o1"),
+            ("wecom", "LinYi".into(), false, platform("wecom", false), "linyi"),
             ("feishu", "oc_1".into(), true, platform("feishu", true), "oc_1"),
             ("qq", "qq:main:c2c:A1".into(), false, platform("qq", false), "A1"),
             ("qq", "qq:main:group:G1".into(), false, platform("qq", true), "G1"),
