@@ -1,5 +1,16 @@
 //! The model's Markdown, in each platform's dialect and in parts that fit.
 
+mod document;
+mod emphasis;
+mod mentions;
+mod parse;
+mod shield;
+mod split;
+mod table;
+#[cfg(test)]
+mod tests;
+mod write;
+
 /// What a platform can show, and how much at once.
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
@@ -24,21 +35,31 @@ pub enum Markup {
     Full { tables: usize },
 }
 
+impl Markup {
+    fn is_full(self) -> bool {
+        matches!(self, Self::Full { .. })
+    }
+
+    fn has_lists_and_italics(self) -> bool {
+        !matches!(self, Self::Plain | Self::WeCom)
+    }
+
+    fn has_rules_and_strikes(self) -> bool {
+        matches!(self, Self::Qq | Self::Full { .. })
+    }
+
+    fn bullet(self) -> &'static str {
+        if self.has_lists_and_italics() { "- " } else { "• " }
+    }
+}
+
 /// Renders `markdown`, so that nothing in it can mention anyone, and splits it: between
 /// paragraphs where it can, and between characters where it must. No part is blank.
 pub(crate) fn parts(markdown: &str, dialect: &Dialect) -> Vec<String> {
-    let mut parts = vec![String::new()];
-    for c in markdown.chars() {
-        match parts.last_mut() {
-            Some(last) if (dialect.size)(last) + 16 <= dialect.limit => last.push(c),
-            _ => parts.push(c.into()),
-        }
-    }
-    parts.retain(|part| !part.trim().is_empty());
-    parts
+    split::parts(&parse::read(markdown, dialect), dialect)
 }
 
 /// `markdown` as [`Markup::Plain`], whatever its size.
 pub(crate) fn plain(markdown: &str) -> String {
-    markdown.to_owned()
+    parts(markdown, &Dialect { markup: Markup::Plain, limit: usize::MAX, size: str::len }).concat()
 }
