@@ -108,6 +108,17 @@ web_auth_token: ""
 # For platforms that want calls to come from a fixed address.
 #outbound_proxy: http://proxy.example.com:3128
 
+# Feishu and Lark: docs/channels/feishu.md
+#feishu_enabled: false
+#feishu_app_id: cli_0123456789abcdef
+#feishu_app_secret: ""
+#feishu_mode: webhook
+#feishu_verification_token: ""
+#feishu_encrypt_key: ""
+#feishu_allowed_users: []
+#feishu_allowed_groups: []
+#feishu_base_url: https://open.feishu.cn
+
 # WeCom: docs/channels/wecom.md
 #wecom_enabled: false
 #wecom_corp_id: ww0123456789abcdef

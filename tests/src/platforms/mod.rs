@@ -1,5 +1,6 @@
 //! Strict stand-ins for the chat platforms' APIs, and builders of their signed webhook requests.
 
+pub mod feishu;
 pub mod wechat_mp;
 pub mod wecom;
 pub mod wx;
@@ -56,6 +57,7 @@ pub const IMAGE: &str = "<image>";
 /// One of each.
 pub async fn all() -> Vec<Box<dyn StandIn>> {
     vec![
+        Box::new(feishu::Feishu::start().await),
         Box::new(wecom::WeCom::start().await),
         Box::new(wechat_mp::WeChat::start(wechat_mp::Mode::Safe).await),
     ]

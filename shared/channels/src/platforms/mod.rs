@@ -1,5 +1,6 @@
 //! One module for each platform.
 
+mod feishu;
 mod wechat_mp;
 mod wecom;
 mod wx;
@@ -12,4 +13,5 @@ use crate::setup::Setup;
 type Read = fn(&mut Setup) -> Result<Box<dyn Platform>, SettingsError>;
 
 /// A name starts its platform's settings and ends its webhook's path.
-pub(crate) const ALL: &[(&str, Read)] = &[("wecom", wecom::read), ("wechat_mp", wechat_mp::read)];
+pub(crate) const ALL: &[(&str, Read)] =
+    &[("feishu", feishu::read), ("wecom", wecom::read), ("wechat_mp", wechat_mp::read)];

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod feishu;
 mod rig;
 mod wechat_mp;
 mod wecom;
