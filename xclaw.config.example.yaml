@@ -142,3 +142,12 @@ web_auth_token: ""
 #wechat_mp_allowed_users: []
 #wechat_mp_allowed_groups: []
 #wechat_mp_base_url: https://api.weixin.qq.com
+
+# Where notifications can be pushed: docs/channels/push-targets.md.
+#push_targets: {phone: "https://api.day.app/your-device-key"}
+# Posts to https://HOST/PATH as <relay>/HOST/PATH. The relay sees the keys.
+#push_relay_url: https://relay.example.com
+
+# A WeChat mini-program's login: docs/channels/mini-program.md.
+#wxmp_app_id: wx0123456789abcdef
+#wxmp_app_secret: your-app-secret

@@ -31,6 +31,9 @@ impl Named {
     async fn owner(&self, app: &App) -> Result<Option<OwnerId>> {
         let Some(id) = &self.chat_id else { return Ok(None) };
         let owner = match self.channel.as_deref().filter(|channel| *channel != "web") {
+            Some(Principal::MINI_PROGRAM) => {
+                OwnerId::of_mini_program(id).map_err(|why| anyhow!("--chat-id {why}"))?
+            }
             Some(channel) => Principal::platform(channel, self.group)
                 .owner(id)
                 .map_err(|why| anyhow!("--chat-id {why}"))?,

@@ -5,10 +5,10 @@ use jiff::civil::date;
 use serde_json::json;
 use xclaw_core::db::Changes;
 use xclaw_core::repo::links::{self, Joining};
-use xclaw_core::repo::owners;
 use xclaw_core::repo::rate::{self, Verdict};
 use xclaw_core::repo::sessions::{self, Message, Role, Session, SessionId};
 use xclaw_core::repo::usage::{self, Usage};
+use xclaw_core::repo::{logins, owners};
 use xclaw_core::{Clock, OwnerId, Principal};
 
 use crate::Backend;
@@ -182,4 +182,15 @@ async fn a_link_code_expires_and_is_of_no_use_in_or_after_a_group() {
     let home = links::home(&db, &private).await.unwrap();
     assert!(home == web && !home.principal().is_administrator());
     assert_eq!(links::home(&db, &group).await.unwrap(), group);
+}
+
+#[tokio::test]
+async fn a_mini_program_token_expires() {
+    let on = Backend::sqlite();
+    let (db, user) = (on.db(), OwnerId::of_mini_program("o.1").unwrap());
+    let token = logins::grant(&db, &user, "0123").await.unwrap();
+    on.advance(logins::TOKEN_LASTS.as_secs() - 1);
+    assert_eq!(logins::holder(&db, &token).await.unwrap(), Some(user));
+    on.advance(1);
+    assert_eq!(logins::holder(&db, &token).await.unwrap(), None);
 }

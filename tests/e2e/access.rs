@@ -21,7 +21,10 @@ async fn every_documented_api_route_needs_the_token() {
     let server = product.start().await;
     let document = with_token(&server, None).get("/openapi.json").await;
     let paths = document["paths"].as_object().unwrap();
-    let api: Vec<_> = paths.iter().filter(|(path, _)| path.starts_with("/api/")).collect();
+    let api: Vec<_> = paths
+        .iter()
+        .filter(|(path, _)| path.starts_with("/api/") && *path != "/api/wxmp/login")
+        .collect();
     assert!(api.len() >= 8, "{api:?}");
 
     for (path, methods) in api {

@@ -15,6 +15,7 @@ mod model_faults;
 mod moving;
 mod portfolio;
 mod privacy;
+mod push_targets;
 mod sessions;
 mod setup;
 mod statements;
@@ -23,6 +24,7 @@ mod turns;
 mod users;
 mod watchlist;
 mod wechat_passive;
+mod wxmp;
 
 use xclaw_testkit::model::{Answer, ModelServer, Seen};
 use xclaw_testkit::product::{self, Product};

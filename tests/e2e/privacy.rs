@@ -12,48 +12,51 @@ use crate::{assert_has, product};
 const SECRET: &str = "暗号甲";
 const SHARES: &str = "73100";
 
-async fn tool(client: &Client, name: &str, args: Value) -> Value {
+async fn tool(client: &Client, chat: &str, name: &str, args: Value) -> Value {
     let (status, outcome) =
-        send(client.post(&format!("/api/tools/{name}?chat_id=main"), args)).await;
+        send(client.post(&format!("/api/tools/{name}?chat_id={chat}"), args)).await;
     assert_eq!((status, &outcome["ok"]), (200, &json!(true)), "{name}: {outcome}");
     outcome
 }
 
 /// Gives Alice one of everything, and returns the ids by which it could be asked for.
-async fn furnish(alice: &Client) -> Vec<String> {
-    let turn = alice.submit("main", &format!("我的秘密是{SECRET}")).await;
+pub(crate) async fn furnish(alice: &Client, chat: &str) -> Vec<String> {
+    let turn = alice.submit(chat, &format!("我的秘密是{SECRET}")).await;
     let chat_id = alice.outcome(&turn).await["chat_id"].clone();
-    alice.say("main", &format!("记住：秘密是{SECRET}")).await;
-    tool(alice, "write_memory", json!({ "content": format!("秘密笔记{SECRET}") })).await;
+    alice.say(chat, &format!("记住：秘密是{SECRET}")).await;
+    tool(alice, chat, "write_memory", json!({ "content": format!("秘密笔记{SECRET}") })).await;
     tool(
         alice,
+        chat,
         "watchlist_manage",
         json!({ "action": "add", "symbol": "600519", "notes": SECRET }),
     )
     .await;
     let buy = json!({ "action": "buy", "symbol": "600519", "shares": 73_100, "price": 10 });
-    tool(alice, "portfolio_manage", buy).await;
-    let file = tool(alice, "portfolio_manage", json!({ "action": "export" })).await["attachments"]
-        [0]["id"]
-        .clone();
+    tool(alice, chat, "portfolio_manage", buy).await;
+    let file =
+        tool(alice, chat, "portfolio_manage", json!({ "action": "export" })).await["attachments"]
+            [0]["id"]
+            .clone();
     let session = alice.get("/api/sessions").await[0]["id"].to_string();
     vec![
         turn,
         session,
         file.as_str().unwrap().into(),
         chat_id.as_str().unwrap().into(),
-        "main".into(),
+        chat.into(),
         "1".into(),
     ]
 }
 
-async fn everything_of(alice: &Client, ids: &[String]) -> Vec<String> {
+pub(crate) async fn everything_of(alice: &Client, ids: &[String]) -> Vec<String> {
+    let chat = &ids[4];
     let file = alice.request(Method::GET, &format!("/api/files/{}", ids[2])).send().await.unwrap();
     vec![
-        tool(alice, "read_memory", json!({})).await["text"].to_string(),
-        tool(alice, "structured_memory_read", json!({})).await["data"].to_string(),
-        tool(alice, "watchlist_manage", json!({ "action": "list" })).await["data"]["items"][0]["notes"].to_string(),
-        tool(alice, "portfolio_manage", json!({ "action": "view" })).await["data"]["positions"][0]["shares"].to_string(),
+        tool(alice, chat, "read_memory", json!({})).await["text"].to_string(),
+        tool(alice, chat, "structured_memory_read", json!({})).await["data"].to_string(),
+        tool(alice, chat, "watchlist_manage", json!({ "action": "list" })).await["data"]["items"][0]["notes"].to_string(),
+        tool(alice, chat, "portfolio_manage", json!({ "action": "view" })).await["data"]["positions"][0]["shares"].to_string(),
         alice.get("/api/sessions").await.to_string(),
         alice.get(&format!("/api/sessions/{}/messages", ids[1])).await.to_string(),
         alice.get(&format!("/api/turns/{}", ids[0])).await.to_string(),
@@ -61,7 +64,7 @@ async fn everything_of(alice: &Client, ids: &[String]) -> Vec<String> {
     ]
 }
 
-fn is_alices(text: &str) -> bool {
+pub(crate) fn is_alices(text: &str) -> bool {
     text.contains(SECRET) || text.replace(',', "").contains(SHARES)
 }
 
@@ -138,7 +141,7 @@ async fn walk_tools(product: &Product, other: &Client, ids: &[String]) -> Vec<St
 async fn a_second_user_finds_nothing_of_the_first(product: Product) {
     let server = product.start().await;
     let alice = holding(&server, ALICE);
-    let ids = furnish(&alice).await;
+    let ids = furnish(&alice, "main").await;
     let before = everything_of(&alice, &ids).await;
     assert!(before.iter().all(|text| is_alices(text)), "{before:#?}");
     let asked = product.model.requests().len();
@@ -188,7 +191,7 @@ async fn a_link_code_works_once_shares_the_data_and_lends_no_rights() {
     let product = with_users(product().await);
     let server = product.start().await;
     let (phone, bob) = (holding(&server, ALICE), holding(&server, BOB));
-    let ids = furnish(&server).await;
+    let ids = furnish(&server, "main").await;
     let offer = async || server.say("main", "/link").await.split("\n\n").nth(1).unwrap().to_owned();
     let join = offer().await;
 

@@ -44,6 +44,8 @@ impl Product {
             .set("llm_provider", "deepseek")
             .set("base_url", model_url)
             .set("api_key", KEY)
+            .set("push_relay_url", &market_url)
+            .set("wechat_mp_base_url", &market_url)
             .set("market_relay_url", market_url)
             .set("web_port", 0)
             .set("rate_limit_per_minute", 0)

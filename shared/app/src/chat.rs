@@ -46,7 +46,11 @@ impl Inbound {
         // A reset takes its place among the conversation's turns. The other commands do not wait.
         let (command, input) = match quick::is_reset(&text) {
             true => (None, Input::Reset),
-            false => (Command::parse(&text), Input::Message(text)),
+            false => {
+                let command = Command::parse(&text);
+                let stored = command.as_ref().and_then(Command::for_the_record).unwrap_or(text);
+                (command, Input::Message(stored))
+            }
         };
         Ok(Self { request: TurnRequest::new(id, owner, conversation, input), command })
     }

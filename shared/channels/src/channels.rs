@@ -11,7 +11,9 @@ use xclaw_core::{OwnerId, Principal, Secret};
 
 use crate::platform::Platform;
 use crate::setup::Setup;
-use crate::{Inbox, Incoming, Media, Origin, SendError, Sender, platforms, socket};
+use crate::{
+    Inbox, Incoming, Media, MiniProgram, Origin, SendError, Sender, Targets, platforms, socket,
+};
 
 /// Clones share everything.
 #[derive(Clone, Default)]
@@ -19,6 +21,8 @@ pub struct Channels {
     enabled: Arc<[Channel]>,
     /// Those whose settings were read, and left them off.
     off: Arc<[&'static str]>,
+    mini_program: Option<MiniProgram>,
+    targets: Targets,
 }
 
 /// A platform that is on.
@@ -34,22 +38,31 @@ pub struct Channel {
 impl Channels {
     /// Connects to nothing.
     pub fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
-        Self::read_where(keys, |_| true)
+        let http = Http::through(proxy(keys)?);
+        Ok(Self {
+            mini_program: MiniProgram::read(keys, &http)?,
+            targets: Targets::read(keys, http.clone())?,
+            ..Self::read_where(keys, &http, |_| true)?
+        })
     }
 
     /// As if `name` were the only platform there is.
     pub fn read_one(keys: &mut Reader, name: &str) -> Result<Self, SettingsError> {
-        Self::read_where(keys, |other| other == name)
+        let http = Http::through(proxy(keys)?);
+        Self::read_where(keys, &http, |other| other == name)
     }
 
-    fn read_where(keys: &mut Reader, wanted: impl Fn(&str) -> bool) -> Result<Self, SettingsError> {
-        let http = Http::through(proxy(keys)?);
+    fn read_where(
+        keys: &mut Reader,
+        http: &Http,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Self, SettingsError> {
         let administrators = keys.list("control_chat_ids")?.unwrap_or_default();
         let (mut enabled, mut off) = (Vec::new(), Vec::new());
         for &(name, read) in platforms::ALL.iter().filter(|(name, _)| wanted(name)) {
             let users = keys.list(&format!("{name}_allowed_users"))?.unwrap_or_default();
             let groups = keys.list(&format!("{name}_allowed_groups"))?.unwrap_or_default();
-            let mut setup = Setup::new(keys, name, &http)?;
+            let mut setup = Setup::new(keys, name, http)?;
             let platform = read(&mut setup)?;
             if setup.is_enabled() {
                 let (uses_socket, administrators) = (setup.uses_socket(), administrators.clone());
@@ -65,7 +78,15 @@ impl Channels {
                 off.push(name);
             }
         }
-        Ok(Self { enabled: enabled.into(), off: off.into() })
+        Ok(Self { enabled: enabled.into(), off: off.into(), ..Self::default() })
+    }
+
+    pub fn mini_program(&self) -> Option<&MiniProgram> {
+        self.mini_program.as_ref()
+    }
+
+    pub fn targets(&self) -> &Targets {
+        &self.targets
     }
 
     /// Of every platform, on or off.

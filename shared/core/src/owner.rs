@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 use crate::{id, text};
 
 const GROUPS: &str = "group";
+const MINI_PROGRAM_CHATS: &str = "wechat_mp_";
 
 /// The first 16 hex digits of a token's SHA-256, which start its holder's chat ids in multi-user mode.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +54,9 @@ impl PartialEq for Principal {
 }
 
 impl Principal {
+    /// The channel of the mini-program's users.
+    pub const MINI_PROGRAM: &str = "wxmp";
+
     /// The holder of `web_auth_token`, who is also whoever runs the command line.
     ///
     /// Only the code that checks that token, and the command line, may call this.
@@ -71,7 +75,7 @@ impl Principal {
         Self { channel: "web".into(), name: namespace.as_str().into(), administers: false }
     }
 
-    /// The private chats, or the groups, of a chat platform or of the mini-program. Their owners' ids
+    /// The private chats, or the groups, of a chat platform. Their owners' ids
     /// are the platform's own. Only code that has verified the platform's word, or an import, may call this.
     pub fn platform(channel: &str, group: bool) -> Self {
         Self {
@@ -106,6 +110,17 @@ impl Principal {
         self.administers
     }
 
+    /// Whether this is the caller that `web_auth_token` stands for, with its rights or without.
+    pub fn has_administrators_data(&self) -> bool {
+        *self == Self::unauthenticated()
+    }
+
+    /// The only owner of a caller who is a user of the mini-program.
+    pub fn sole_owner(&self) -> Option<OwnerId> {
+        let openid = self.name.strip_prefix(MINI_PROGRAM_CHATS)?;
+        Some(OwnerId { principal: self.clone(), id: openid.into() })
+    }
+
     pub fn channel(&self) -> &str {
         &self.channel
     }
@@ -127,6 +142,24 @@ impl OwnerId {
     /// The `chat_id` of a caller who gives none.
     pub const DEFAULT_CHAT_ID: &str = "web_default";
     pub const SHORT_KEY_CHARS: usize = 16;
+
+    /// A user of the mini-program. Each is a caller of their own, because they call the API
+    /// themselves, where sessions, turns and files are found by caller.
+    pub fn of_mini_program(openid: &str) -> Result<Self, text::BadName> {
+        let (channel, name) =
+            (Principal::MINI_PROGRAM.into(), format!("{MINI_PROGRAM_CHATS}{openid}"));
+        Principal { channel, name, administers: false }.owner(openid)
+    }
+
+    /// The mini-program's user that `chat_id` stands for, if it is `wechat_mp_<openid>`.
+    pub fn of_mini_program_chat(chat_id: &str) -> Option<Result<Self, text::BadName>> {
+        chat_id.strip_prefix(MINI_PROGRAM_CHATS).map(Self::of_mini_program)
+    }
+
+    /// `wechat_mp_<openid>`, for a user of the mini-program.
+    pub fn mini_program_chat(&self) -> Option<&str> {
+        (self.principal.channel == Principal::MINI_PROGRAM).then_some(&self.principal.name)
+    }
 
     pub fn principal(&self) -> &Principal {
         &self.principal
@@ -177,10 +210,12 @@ pub enum Area {
     Watchlist,
     Memory,
     Tasks,
+    Targets,
 }
 
 impl Area {
-    pub const ALL: &[Self] = &[Self::Ledger, Self::Watchlist, Self::Memory, Self::Tasks];
+    pub const ALL: &[Self] =
+        &[Self::Ledger, Self::Watchlist, Self::Memory, Self::Tasks, Self::Targets];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -188,6 +223,7 @@ impl Area {
             Self::Watchlist => "watchlist",
             Self::Memory => "memory",
             Self::Tasks => "tasks",
+            Self::Targets => "targets",
         }
     }
 }

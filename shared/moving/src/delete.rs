@@ -2,7 +2,7 @@
 
 use xclaw_agent::conversations;
 use xclaw_core::db::{Changes, Db, DbError};
-use xclaw_core::repo::{files, links, owners, sessions};
+use xclaw_core::repo::{files, links, logins, owners, sessions};
 use xclaw_core::{Area, OwnerId};
 
 const SESSIONS_AT_ONCE: usize = 500;
@@ -28,6 +28,7 @@ pub async fn delete(db: &Db, owner: &OwnerId) -> Result<bool, DbError> {
 
 async fn remove_data(db: &Db, owner: &OwnerId) -> Result<(), DbError> {
     conversations::erase_turns(db, owner).await?;
+    logins::forget(db, owner).await?;
     links::forget(db, owner).await?;
     db.purge(&owner.partition()).await?;
     db.purge(&owner.outbox()).await?;

@@ -13,6 +13,7 @@ const FILES: &[(&str, &str)] = &[
     ("stock_gap_analysis", include_str!("../templates/stock_gap_analysis.j2")),
     ("stock_liquidity", include_str!("../templates/stock_liquidity.j2")),
     ("watchlist", include_str!("../templates/watchlist.j2")),
+    ("push_targets", include_str!("../templates/push_targets.j2")),
     ("market_error", include_str!("../templates/market_error.j2")),
     ("portfolio_change", include_str!("../templates/portfolio_change.j2")),
     ("portfolio_history", include_str!("../templates/portfolio_history.j2")),

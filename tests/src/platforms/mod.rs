@@ -1,6 +1,7 @@
 //! Strict stand-ins for the chat platforms' APIs, and builders of their signed webhook requests.
 
 pub mod feishu;
+pub mod targets;
 pub mod wechat_mp;
 pub mod wecom;
 pub mod wx;

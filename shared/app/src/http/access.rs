@@ -3,7 +3,7 @@
 use axum::http::{HeaderMap, StatusCode, header};
 use url::Url;
 use xclaw_core::http::is_loopback;
-use xclaw_core::repo::users;
+use xclaw_core::repo::{logins, users};
 use xclaw_core::{Namespace, Principal, Secret, Settings};
 
 use super::CORS_ORIGINS;
@@ -66,6 +66,14 @@ impl Access {
         match (&self.0, bearer(headers)) {
             (Rule::Token(token), Some(given)) if token.matches(given) => {
                 Ok((Principal::administrator(), true))
+            }
+            // Under every rule, or an expired token would lead to the data of whoever needs none.
+            (_, Some(given)) if logins::is_token(given) => {
+                let user = logins::holder(app.db(), given).await?;
+                let user = user.filter(|_| app.channels().mini_program().is_some());
+                let why = "Invalid or expired token. Log in again at /api/wxmp/login";
+                let user = user.ok_or_else(|| ApiError::new(StatusCode::UNAUTHORIZED, why))?;
+                Ok((user.principal().clone(), true))
             }
             (_, Some(given)) if web.multi_user_mode => {
                 let listed = web.user_tokens.iter().any(|token| token.matches(given));

@@ -1,13 +1,15 @@
 //! The authenticated caller of a request, and the rate limit on its address.
 
+use std::convert::Infallible;
 use std::net::{IpAddr, SocketAddr};
 
-use axum::extract::{ConnectInfo, FromRequestParts};
+use axum::extract::{ConnectInfo, FromRequestParts, Query};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use ipnet::IpNet;
+use serde::Deserialize;
 use xclaw_core::repo::rate::{self, Verdict};
-use xclaw_core::{OwnerId, Principal};
+use xclaw_core::{Namespace, OwnerId, Principal};
 
 use super::error::ApiError;
 use super::{Api, Peer};
@@ -28,15 +30,13 @@ impl FromRequestParts<Api> for Caller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, ApiError> {
-        let peer = parts.extensions.get::<Peer>().map(|peer| peer.0);
-        let peer = peer.or_else(|| Some(parts.extensions.get::<ConnectInfo<SocketAddr>>()?.ip()));
-        let proxies = &api.app.settings().web.trusted_proxies;
-        let client = Client(peer.map(|peer| client_address(peer, &parts.headers, proxies)));
+        let Ok(client) = Client::from_request_parts(parts, api).await;
         match api.access.admit(&parts.headers, &api.app).await {
             Ok((principal, showed_token)) => {
                 if showed_token {
                     parts.extensions.insert(ShowedToken);
                 }
+                let principal = stood_for(&principal, parts, api).unwrap_or(principal);
                 Ok(Self { principal, client, app: api.app.clone() })
             }
             Err(refusal) if refusal.status() == StatusCode::UNAUTHORIZED => match client
@@ -52,6 +52,18 @@ impl FromRequestParts<Api> for Caller {
     }
 }
 
+/// The mini-program's user whom the administrator names in the query. That is how it reaches their
+/// sessions, turns and files, whose routes take no owner.
+fn stood_for(caller: &Principal, parts: &Parts, api: &Api) -> Option<Principal> {
+    #[derive(Deserialize)]
+    struct Named {
+        chat_id: String,
+    }
+    let Query(Named { chat_id }) = Query::try_from_uri(&parts.uri).ok()?;
+    let owner = api.app.settings().web.owner(caller, &chat_id).ok()?;
+    (owner.principal() != caller).then(|| owner.principal().clone())
+}
+
 impl Caller {
     /// The owner that `chat_id` names. `part` is where the request carries it.
     pub(super) fn owner(
@@ -59,13 +71,21 @@ impl Caller {
         chat_id: Option<&str>,
         part: &'static str,
     ) -> Result<OwnerId, ApiError> {
-        self.app
-            .settings()
-            .web
-            .owner(&self.principal, chat_id.unwrap_or(OwnerId::DEFAULT_CHAT_ID))
-            .map_err(|why| {
-                ApiError::invalid("value_error", &[part, "chat_id"], format!("chat_id {why}"))
-            })
+        let web = &self.app.settings().web;
+        if let Some(own) = self.principal.sole_owner() {
+            // An old client sends back the id that it was given, with the administrator's namespace.
+            let is_own =
+                |id| Some(Namespace::split(id).map_or(id, |it| it.1)) == own.mini_program_chat();
+            return match chat_id.is_none_or(is_own) {
+                true => Ok(own),
+                false => {
+                    Err(ApiError::new(StatusCode::FORBIDDEN, "This token is for another chat_id"))
+                }
+            };
+        }
+        web.owner(&self.principal, chat_id.unwrap_or(OwnerId::DEFAULT_CHAT_ID)).map_err(|why| {
+            ApiError::invalid("value_error", &[part, "chat_id"], format!("chat_id {why}"))
+        })
     }
 
     /// Counts one action against `rate_limit_per_minute`.
@@ -74,10 +94,22 @@ impl Caller {
     }
 }
 
-struct Client(Option<IpAddr>);
+/// Where a request comes from, whoever sent it.
+pub(super) struct Client(Option<IpAddr>);
+
+impl FromRequestParts<Api> for Client {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, Infallible> {
+        let peer = parts.extensions.get::<Peer>().map(|peer| peer.0);
+        let peer = peer.or_else(|| Some(parts.extensions.get::<ConnectInfo<SocketAddr>>()?.ip()));
+        let proxies = &api.app.settings().web.trusted_proxies;
+        Ok(Self(peer.map(|peer| client_address(peer, &parts.headers, proxies))))
+    }
+}
 
 impl Client {
-    async fn spend(&self, api: &Api) -> Result<(), ApiError> {
+    pub(super) async fn spend(&self, api: &Api) -> Result<(), ApiError> {
         let Some(limit) = api.app.settings().web.rate_limit_per_minute else { return Ok(()) };
         let name = match self.0 {
             // One subscriber has a whole /64 to pick addresses from.

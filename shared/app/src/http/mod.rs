@@ -16,6 +16,7 @@ mod tools;
 mod turns;
 mod upload;
 mod watchlist;
+mod wxmp;
 
 use std::net::IpAddr;
 
@@ -90,6 +91,7 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(watchlist::list, watchlist::add))
                 .routes(routes!(watchlist::remove))
                 .routes(routes!(statements::import))
+                .routes(routes!(wxmp::login))
                 .routes(routes!(tools::run)),
         ),
     };

@@ -2,12 +2,13 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::StatusCode;
 use serde_json::{Value, json};
 use xclaw_channels::Channels;
 
 use super::Api;
 use super::caller::Caller;
-use super::error::Problem;
+use super::error::{ApiError, Problem};
 
 /// Check that the service is up
 #[utoipa::path(get, path = "/health", tag = "service", security(()), responses((status = 200, body = Object)))]
@@ -22,7 +23,15 @@ pub(super) async fn health() -> Json<Value> {
     tag = "service",
     responses((status = 200, body = Object), (status = "default", body = Problem)),
 )]
-pub(super) async fn config(State(api): State<Api>, _: Caller) -> Json<Value> {
+pub(super) async fn config(
+    State(api): State<Api>,
+    caller: Caller,
+) -> Result<Json<Value>, ApiError> {
+    // Anyone with WeChat can become one.
+    if caller.principal.sole_owner().is_some() {
+        let why = "A mini-program's user cannot see the settings";
+        return Err(ApiError::new(StatusCode::FORBIDDEN, why));
+    }
     // Named one by one, so that a new setting stays private until someone decides otherwise.
     // URLs stay out, as they may carry credentials.
     let settings = api.app.settings();
@@ -50,5 +59,5 @@ pub(super) async fn config(State(api): State<Api>, _: Caller) -> Json<Value> {
     for name in Channels::names() {
         config.insert(format!("{name}_enabled"), api.app.channels().get(name).is_some().into());
     }
-    Json(config.into())
+    Ok(Json(config.into()))
 }

@@ -4,6 +4,7 @@ mod backtest;
 mod link;
 mod memory;
 mod portfolio;
+mod push;
 mod watch;
 
 use futures::future::try_join_all;
@@ -29,6 +30,7 @@ pub(crate) enum Command {
     Remember(String),
     Memory(String),
     Watch(String),
+    Push(String),
     Usage,
     WhoAmI,
     /// What any free text gets while there is no model.
@@ -60,6 +62,7 @@ impl Command {
             ("unlink", "") => Some(Self::Unlink),
             ("memory", words) => Some(Self::Memory(words.into())),
             ("watch", words) => Some(Self::Watch(words.into())),
+            ("push", words) => Some(Self::Push(words.into())),
             ("usage", "") => Some(Self::Usage),
             ("whoami", "") => Some(Self::WhoAmI),
             ("portfolio", words) => Some(Self::Portfolio(words.into())),
@@ -71,6 +74,14 @@ impl Command {
                     symbols.filter(|symbol| !symbol.is_empty()).map(String::from).collect(),
                 ))
             }
+            _ => None,
+        }
+    }
+
+    /// What to store in place of a command that may hold a secret.
+    pub(crate) fn for_the_record(&self) -> Option<String> {
+        match self {
+            Self::Push(words) => Some(push::for_the_record(words)),
             _ => None,
         }
     }
@@ -92,6 +103,7 @@ impl Command {
             Self::Remember(fact) => return memory::remember(app, request, &fact).await,
             Self::Memory(words) => memory::run(app, owner, &words).await?,
             Self::Watch(words) => watch::run(app, owner, &words).await?,
+            Self::Push(words) => push::run(app, owner, &words).await?,
             Self::Usage => usage(app, owner).await?,
             Self::WhoAmI => {
                 let caller = owner.principal();

@@ -4,6 +4,7 @@
 
 mod feishu;
 mod rig;
+mod targets;
 mod wechat_mp;
 mod wecom;
 mod wx;

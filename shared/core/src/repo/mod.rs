@@ -2,6 +2,7 @@
 
 pub mod files;
 pub mod links;
+pub mod logins;
 pub mod owners;
 pub mod rate;
 pub mod sessions;

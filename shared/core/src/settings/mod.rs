@@ -191,18 +191,22 @@ impl WebSettings {
 
     /// The `chat_id` that replies carry.
     pub fn chat_id(&self, owner: &OwnerId) -> String {
+        if let Some(chat_id) = owner.mini_program_chat() {
+            return chat_id.into();
+        }
         let namespace = self.namespace_of(owner.principal());
         namespace.map_or_else(|| owner.id().to_owned(), |namespace| namespace.qualify(owner.id()))
     }
 
     /// The owner that `caller` means by `chat_id`, which may be one that a reply carried.
     pub fn owner(&self, caller: &Principal, chat_id: &str) -> Result<OwnerId, BadName> {
-        match Namespace::split(chat_id) {
-            Some((namespace, id)) if Some(&namespace) == self.namespace_of(caller).as_ref() => {
-                caller.owner(id)
-            }
-            _ => caller.owner(chat_id),
-        }
+        let id = match Namespace::split(chat_id) {
+            Some((namespace, id)) if Some(&namespace) == self.namespace_of(caller).as_ref() => id,
+            _ => chat_id,
+        };
+        // The Python XClaw's mini-programs send the administrator's token, and name their user.
+        let user = OwnerId::of_mini_program_chat(id).filter(|_| caller.has_administrators_data());
+        user.unwrap_or_else(|| caller.owner(id))
     }
 
     fn read(keys: &mut Reader) -> Result<Self, SettingsError> {

@@ -32,8 +32,8 @@ fn web_owner(stored: &str, administrator: Option<&Namespace>) -> Result<OwnerId,
     {
         id = bare;
     }
-    match (id.strip_prefix("wechat_mp_"), namespace) {
-        (Some(openid), _) => Principal::platform("wxmp", false).owner(openid),
+    match (OwnerId::of_mini_program_chat(id), namespace) {
+        (Some(user), _) => user,
         (None, Some(user)) if Some(&user) != administrator => Principal::user(&user).owner(id),
         (None, _) => Principal::administrator().owner(id),
     }
@@ -47,13 +47,14 @@ mod tests {
     fn each_kind_of_chat_goes_to_the_owner_that_can_reach_it() {
         let (ours, theirs) = (Namespace::of_token("ours"), Namespace::of_token("theirs"));
         let (admin, platform) = (Principal::administrator, Principal::platform);
+        let wxmp = || OwnerId::of_mini_program("o1").unwrap().principal().clone();
         for (channel, stored, group, principal, id) in [
             ("web", "lin".into(), false, admin(), "lin"),
             ("web", ours.qualify("lin"), false, admin(), "lin"),
             ("web", ours.qualify(&ours.qualify("lin")), false, admin(), "lin"),
             ("web", theirs.qualify("lin"), false, Principal::user(&theirs), "lin"),
-            ("web", "wechat_mp_o1".into(), false, platform("wxmp", false), "o1"),
-            ("web", ours.qualify("wechat_mp_o1"), false, platform("wxmp", false), "o1"),
+            ("web", "wechat_mp_o1".into(), false, wxmp(), "o1"),
+            ("web", ours.qualify("wechat_mp_o1"), false, wxmp(), "o1"),
             ("wechat_mp", "o1".into(), false, platform("wechat_mp", false), "o1"),
             ("wecom", "LinYi".into(), false, platform("wecom", false), "linyi"),
             ("feishu", "oc_1".into(), true, platform("feishu", true), "oc_1"),
