@@ -19,9 +19,11 @@ async fn an_overlap_adds_only_what_is_new_and_an_undone_import_can_come_again() 
         assert_eq!(counts(0..1200).await, (1200, 0, Some(1)));
         assert_eq!(counts(0..1200).await, (0, 1200, None));
         assert_eq!(counts(1100..1300).await, (100, 100, Some(2)));
-        desk.ok(json!({"action": "undo", "batch": 1})).await;
-        assert_eq!(desk.shares().await, 100.into());
-        assert_eq!(counts(0..1300).await, (1200, 100, Some(3)));
+        // It holds a hundred of the second file's rows, which would go with it.
+        desk.refuses(json!({"action": "undo", "batch": 1}), "2").await;
+        desk.ok(json!({"action": "undo", "batch": 2})).await;
+        assert_eq!(desk.shares().await, 1200.into());
+        assert_eq!(counts(0..1300).await, (100, 1200, Some(3)));
         assert_eq!(desk.shares().await, 1300.into());
     }
 }

@@ -147,9 +147,10 @@ fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in: {text}");
 }
 
-/// A trade in 贵州茅台 at 10. Negative `shares` are sold.
+/// A trade in 贵州茅台 at about 10, which no other `row` is the twin of. Negative `shares` are sold.
 fn line(row: usize, days_ago: i64, shares: i64) -> Line {
-    let fill = Fill::at(shares.abs().into(), Decimal::TEN, Decimal::ZERO).unwrap();
+    let mut fill = Fill::at(shares.abs().into(), Decimal::TEN, Decimal::ZERO).unwrap();
+    fill.gross += Decimal::new(row as i64, 4);
     let entry = Entry {
         asset: Asset::Listed("600519.SH".parse().unwrap()),
         date: TODAY - days_ago.days(),
