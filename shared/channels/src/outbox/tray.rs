@@ -96,10 +96,12 @@ impl Parcel {
     pub(super) fn of(letter: &Letter, dialect: &Dialect) -> Self {
         let dialect = Dialect { limit: dialect.limit - ROOM_FOR_NOTES, ..*dialect };
         let texts = render::parts(&letter.text, &dialect).into_iter().map(Part::Text);
+        // A chart's SVG only repeats its PNG.
+        let files = letter.attachments.iter().filter(|file| file.media_type != "image/svg+xml");
         Self {
             id: letter.id.clone(),
             kind: letter.kind,
-            parts: texts.chain(letter.attachments.iter().cloned().map(Part::File)).collect(),
+            parts: texts.chain(files.cloned().map(Part::File)).collect(),
             done: 0,
             kept: false,
             late: false,

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod feishu;
+mod outbox;
 mod rig;
 mod targets;
 mod wechat_mp;
