@@ -69,6 +69,15 @@ impl Product {
         self
     }
 
+    /// The settings, for running the product inside the test's own process.
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let folder = self.home().join("xclaw.data").display().to_string();
+        let named = self.variables.iter().filter_map(|(name, value)| {
+            Some((name.strip_prefix("XCLAW_")?.to_lowercase(), value.clone()))
+        });
+        named.chain([("data_dir".into(), folder)]).collect()
+    }
+
     /// The working directory.
     pub fn home(&self) -> &Path {
         self.home.path()
