@@ -395,8 +395,15 @@ Resources:
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/wechat_mp_*
               # Hands the worker's answer over as a passive reply.
               - Effect: Allow
-                Action: [dynamodb:DeleteItem, dynamodb:GetItem, dynamodb:PutItem]
+                Action: [dynamodb:GetItem, dynamodb:PutItem]
                 Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringLike:
+                    dynamodb:LeadingKeys: ["outbox#*", "signature#*", "wechat_mp#*"]
+              # An outbox above 390 KiB is a blob, whose name only its item gives.
+              - Effect: Allow
+                Action: [s3:DeleteObject, s3:GetObject, s3:PutObject]
+                Resource: !Sub ${Blobs.Arn}/records/*
 
   WechatMpWebhook:
     Type: AWS::Serverless::Function
@@ -404,7 +411,7 @@ Resources:
     Properties:
       CodeUri: target/lambda/webhook-wechat-mp
       Role: !GetAtt WechatMpRole.Arn
-      # A passive reply holds each of WeChat's three tries open for about five seconds.
+      # A delivery is held for six seconds to bring on WeChat's next, and may have waited for the table.
       Timeout: 20
       Events:
         Webhook:
