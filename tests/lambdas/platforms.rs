@@ -129,3 +129,19 @@ async fn a_webhook_that_could_not_serve_refuses_to_start_and_says_why() {
         }
     }
 }
+
+#[tokio::test]
+async fn no_aws_client_is_built_before_it_is_needed() {
+    let platforms = platforms::all().await;
+    let Some(mut lambdas) = deploy(&platforms).await else { return };
+    lambdas.variables.remove("XCLAW_SSM_PATH");
+    // Building a client would complain that there are no root certificates.
+    lambdas.variables.insert("SSL_CERT_FILE".into(), "/dev/null".into());
+    for platform in &platforms {
+        lambdas.variables.extend(platform.variables());
+        lambdas.attach(&platform.function());
+        let refused = missigned(platform.message(CHAT, 1, "假")).send(&lambdas.url()).await;
+        let log = lambdas.log(&platform.function());
+        assert!(refused.0 == 403 && !log.contains("certificates"), "{refused:?} {log}");
+    }
+}
