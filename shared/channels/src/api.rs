@@ -129,3 +129,8 @@ fn failure(status: StatusCode, headers: &HeaderMap, said: String) -> SendError {
 pub(crate) fn number(value: &Value) -> Option<i64> {
     value.as_i64().or_else(|| value.as_str()?.parse().ok())
 }
+
+/// A string that is there and not empty.
+pub(crate) fn filled(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.is_empty())
+}

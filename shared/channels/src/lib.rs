@@ -3,10 +3,12 @@
 //! A platform is one module under `platforms`, which implements `Platform`
 //! and reads its own settings. Nothing here knows of the model, the markets or the tools.
 
+mod address;
 mod api;
 mod channels;
 mod inbox;
 mod incoming;
+mod json_socket;
 mod mini_program;
 pub mod outbox;
 mod platform;

@@ -1,9 +1,12 @@
 //! Strict stand-ins for the chat platforms' APIs, and builders of their signed webhook requests.
 
+pub mod dingtalk;
 pub mod feishu;
+pub mod qq;
 pub mod targets;
 pub mod wechat_mp;
 pub mod wecom;
+pub mod wire;
 pub mod wx;
 
 use std::time::Duration;
@@ -59,6 +62,8 @@ pub const IMAGE: &str = "<image>";
 pub async fn all() -> Vec<Box<dyn StandIn>> {
     vec![
         Box::new(feishu::Feishu::start().await),
+        Box::new(dingtalk::DingTalk::start().await),
+        Box::new(qq::Qq::start().await),
         Box::new(wecom::WeCom::start().await),
         Box::new(wechat_mp::WeChat::start(wechat_mp::Mode::Safe).await),
     ]
