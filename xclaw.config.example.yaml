@@ -119,6 +119,26 @@ web_auth_token: ""
 #feishu_allowed_groups: []
 #feishu_base_url: https://open.feishu.cn
 
+# DingTalk: docs/channels/dingtalk.md
+#dingtalk_enabled: false
+#dingtalk_app_key: ding0123456789abcdef
+#dingtalk_app_secret: ""
+#dingtalk_robot_code: ding0123456789abcdef
+#dingtalk_mode: webhook
+#dingtalk_allowed_users: []
+#dingtalk_allowed_groups: []
+#dingtalk_base_url: https://api.dingtalk.com
+
+# QQ: docs/channels/qq.md
+#qq_enabled: false
+#qq_app_id: "102000001"
+#qq_app_secret: ""
+#qq_mode: webhook
+#qq_markdown: true
+#qq_allowed_users: []
+#qq_allowed_groups: []
+#qq_base_url: https://api.bot.qq.com
+
 # WeCom: docs/channels/wecom.md
 #wecom_enabled: false
 #wecom_corp_id: ww0123456789abcdef

@@ -253,7 +253,7 @@ async fn the_long_connection_joins_pieces_and_replaces_a_dead_line() {
     }
 }
 
-struct Down;
+pub(crate) struct Down;
 
 #[async_trait]
 impl Queue for Down {

@@ -2,8 +2,11 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod dingtalk;
 mod feishu;
 mod outbox;
+mod qq;
+mod references;
 mod rig;
 mod targets;
 mod wechat_mp;

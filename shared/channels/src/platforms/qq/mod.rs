@@ -49,7 +49,7 @@ pub(super) fn read(setup: &mut Setup) -> Result<Box<dyn Platform>, SettingsError
         key: webhook::key(&app_secret),
         app_id,
         app_secret,
-        markdown: setup.keys.flag("qq_markdown_enabled")?.unwrap_or(true),
+        markdown: setup.keys.flag("qq_markdown")?.unwrap_or(true),
         token: TokenCache::default(),
         session: Mutex::default(),
     }))
