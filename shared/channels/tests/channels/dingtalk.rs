@@ -168,9 +168,9 @@ async fn a_rate_limit_is_waited_out_and_a_spent_quota_is_named() {
 #[tokio::test]
 async fn wrong_settings_are_explained() {
     let (ding, rig) = start().await;
-    let error = read(with(ding.settings(), &[("dingtalk_app_secret", "")])).err().unwrap();
+    let error = read(with(ding.settings(), "dingtalk_app_secret", "")).err().unwrap();
     assert!(error.to_string().contains("dingtalk_app_secret"));
-    let wrong = Rig::start(with(ding.settings(), &[("dingtalk_app_secret", "wrong")])).await;
+    let wrong = Rig::start(with(ding.settings(), "dingtalk_app_secret", "wrong")).await;
     let found = wrong.channel().check().await;
     assert!(matches!(found, Err(SendError::Setup(why)) if why.contains("dingtalk_app_secret")));
     ding.deny_address();
@@ -180,7 +180,7 @@ async fn wrong_settings_are_explained() {
 #[tokio::test]
 async fn stream_acknowledges_what_is_stored_and_reconnects() {
     let ding = DingTalk::start().await;
-    let rig = Rig::start(with(ding.settings(), &[("dingtalk_mode", "socket")])).await;
+    let rig = Rig::start(with(ding.settings(), "dingtalk_mode", "socket")).await;
     let frame = |kind: &str, topic: &str, data: Value| json!({ "type": kind, "headers": { "topic": topic, "messageId": "f1" }, "data": data.to_string() });
     let callback = frame("CALLBACK", "/v1.0/im/bot/messages/get", text(&ding, "ann", 1, json!({})));
     let down = Inbox::new(rig.db.clone(), Arc::new(Down));
@@ -234,7 +234,7 @@ async fn requests_that_were_made_elsewhere_are_accepted() {
         let (clock, folder) = (TestClock::at(&then.to_string()), tempfile::tempdir().unwrap());
         let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
         let inbox = Inbox::new(Db::new(ports.store, ports.blobs, clock), ports.queue);
-        let channels = read(with(ding.settings(), &[("dingtalk_app_secret", field("secret"))]));
+        let channels = read(with(ding.settings(), "dingtalk_app_secret", field("secret")));
         let server = Server::start(channels.unwrap().router(inbox)).await;
         let headers = ["timestamp", "sign"].map(|name| (name.into(), field(name).into())).into();
         assert_eq!(

@@ -18,9 +18,13 @@ use crate::wx::{said, with};
 /// A heartbeat interval that no test reaches.
 const RARELY: u64 = 300_000;
 
-async fn start(changes: &[(&str, &str)]) -> (Qq, Rig) {
+async fn start() -> (Qq, Rig) {
+    start_with("qq_mode", "webhook").await
+}
+
+async fn start_with(key: &str, value: &str) -> (Qq, Rig) {
     let qq = Qq::start().await;
-    let rig = Rig::start(with(qq.settings(), changes)).await;
+    let rig = Rig::start(with(qq.settings(), key, value)).await;
     (qq, rig)
 }
 
@@ -46,7 +50,7 @@ fn ready() -> Value {
 
 #[tokio::test]
 async fn the_handshake_signs_nothing_that_passes_as_an_event() {
-    let (_qq, rig) = start(&[]).await;
+    let (_qq, rig) = start().await;
     // However an event is divided between the two fields, and however short it is.
     for whole in [r#"1725442341{"op":0}"#, "1{}"] {
         for (time, token) in (0..=whole.len()).map(|at| whole.split_at(at)) {
@@ -68,7 +72,7 @@ async fn the_handshake_signs_nothing_that_passes_as_an_event() {
 
 #[tokio::test]
 async fn an_event_needs_its_own_signature() {
-    let (qq, rig) = start(&[]).await;
+    let (qq, rig) = start().await;
     let genuine = qq.message("ANN", 1, "100");
     for request in [
         Webhook { headers: Vec::new(), ..genuine.clone() },
@@ -89,7 +93,7 @@ async fn an_event_needs_its_own_signature() {
 
 #[tokio::test]
 async fn every_kind_of_message_is_read() {
-    let ((qq, rig), stranger) = (start(&[]).await, Qq::start().await);
+    let ((qq, rig), stranger) = (start().await, Qq::start().await);
     let carrying = |id, attachment: Value| {
         signed(SECRET, &qq.event("ANN", id, json!({ "attachments": [attachment] })).to_string())
     };
@@ -126,7 +130,7 @@ async fn every_kind_of_message_is_read() {
 #[tokio::test]
 async fn replies_are_numbered_then_pushed_and_never_repeated() {
     for (chat, quota) in [("ANN", 4), ("GROUP1", 5)] {
-        let (qq, rig) = start(&[]).await;
+        let (qq, rig) = start().await;
         let message = heard(&rig, qq.message(chat, 1, "问")).await;
         let (to, origin) = (&rig.owner(&message), Some(&message.origin));
         for number in [1, 1, 2, 3, 4, 5, 6] {
@@ -141,7 +145,7 @@ async fn replies_are_numbered_then_pushed_and_never_repeated() {
 
 #[tokio::test]
 async fn a_late_reply_is_pushed_or_else_kept() {
-    let (qq, rig) = start(&[]).await;
+    let (qq, rig) = start().await;
     qq.state().windows_closed = true;
     let message = heard(&rig, qq.message("ANN", 1, "问")).await;
     let (owner, png) = (rig.owner(&message), b"\x89PNG\r\n\x1a\n".as_slice().into());
@@ -156,7 +160,7 @@ async fn a_late_reply_is_pushed_or_else_kept() {
 
 #[tokio::test]
 async fn refused_markdown_goes_plain_and_refused_links_are_left_out() {
-    let (qq, rig) = start(&[]).await;
+    let (qq, rig) = start().await;
     qq.state().markdown_refused = true;
     qq.state().links_refused = true;
     let replies = ["**1700.5** 元", "见 https://news.test/a?b=1，涨 3%"];
@@ -169,10 +173,10 @@ async fn refused_markdown_goes_plain_and_refused_links_are_left_out() {
 
 #[tokio::test]
 async fn wrong_settings_are_explained() {
-    let (qq, wrong) = start(&[("qq_app_secret", "wrong")]).await;
+    let (qq, wrong) = start_with("qq_app_secret", "wrong").await;
     let found = wrong.channel().check().await;
     assert!(matches!(found, Err(SendError::Setup(why)) if why.contains("qq_app_secret")));
-    assert!(read(with(qq.settings(), &[("qq_app_secret", "")])).is_err());
+    assert!(read(with(qq.settings(), "qq_app_secret", "")).is_err());
     let rig = Rig::start(qq.settings()).await;
     rig.channel().check().await.unwrap();
     qq.expire_tokens();
@@ -183,7 +187,7 @@ async fn wrong_settings_are_explained() {
 
 #[tokio::test]
 async fn the_gateway_resumes_from_the_last_message_that_was_stored() {
-    let (qq, rig) = start(&[("qq_mode", "socket")]).await;
+    let (qq, rig) = start_with("qq_mode", "socket").await;
     let down = Inbox::new(rig.db.clone(), Arc::new(Down));
     for (inbox, opened_with, sequence) in [(&down, 2, 1), (&rig.inbox, 6, 2)] {
         let platform = async {
@@ -212,7 +216,7 @@ async fn the_gateway_resumes_from_the_last_message_that_was_stored() {
 #[tokio::test]
 async fn the_gateway_notices_silence_and_obeys_close_codes() {
     for (ending, reopened_with) in [(0, 6), (9, 2), (4004, 6), (4006, 2), (4009, 6)] {
-        let (qq, rig) = start(&[("qq_mode", "socket")]).await;
+        let (qq, rig) = start_with("qq_mode", "socket").await;
         let platform = async {
             let (mut first, _) = qq.connection(if ending == 0 { 100 } else { RARELY }).await;
             first.send(ready()).await;
@@ -240,7 +244,7 @@ async fn the_gateway_notices_silence_and_obeys_close_codes() {
 async fn requests_that_were_made_elsewhere_are_accepted() {
     for vector in [vectors("qq_op13"), vectors("qq_event")].concat() {
         let field = |name: &str| vector[name].as_str().unwrap();
-        let (_qq, rig) = start(&[("qq_app_secret", field("secret"))]).await;
+        let (_qq, rig) = start_with("qq_app_secret", field("secret")).await;
         if vector["algorithm"] == "qq_op13" {
             let given = answer(rig.url(), handshake(field("event_ts"), field("plain_token"))).await;
             assert_eq!(given["signature"], vector["signature"]);
@@ -249,7 +253,7 @@ async fn requests_that_were_made_elsewhere_are_accepted() {
             assert_eq!(request.send(rig.url()).await.0 == 200, vector["verifies"], "{vector}");
         }
     }
-    let (_qq, rig) = start(&[]).await;
+    let (_qq, rig) = start().await;
     let call = format!("message('{APP_ID}', '{SECRET}', 'ANN', 'm1', '你好', group_id='G')");
     let Some(request) = built("qq", &call) else { return };
     let Incoming { group, chat, sender, content, .. } = heard(&rig, request).await;

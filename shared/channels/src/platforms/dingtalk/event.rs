@@ -91,7 +91,7 @@ mod tests {
 
         #[test]
         fn a_message_has_the_right_owner_or_none(
-            kind in 0..4, staff in "[a-z]{0,2}", opaque in "[A-Z]{0,2}", text in ".{0,40}",
+            kind in 0..4u8, staff in "[a-z]{0,2}", opaque in "[A-Z]{0,2}", text in ".{0,40}",
         ) {
             let event = json!({
                 "msgId": "m", "conversationType": kind.to_string(), "conversationId": "0",
