@@ -54,7 +54,7 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
     eprintln!("XClaw is listening on http://{address} (API reference at /docs)");
 
     tokio::select! {
-        never = app.consume_queue() => match never {},
+        never = app.consume_queues() => match never {},
         never = app.listen_to_platforms() => match never {},
         _ = signals.next() => {}
     }

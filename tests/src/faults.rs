@@ -64,7 +64,7 @@ impl FaultyStore {
     pub fn wrap(ports: &Ports) -> (Ports, Arc<Self>) {
         let store = Self::new(ports.store.clone());
         let blobs = Arc::new(MortalBlobs { inner: ports.blobs.clone(), store: store.clone() });
-        (Ports { store: store.clone(), blobs, queue: ports.queue.clone() }, store)
+        (Ports { store: store.clone(), blobs, ..ports.clone() }, store)
     }
 
     /// Gives the coming writes one fault each, after those already planned.

@@ -15,5 +15,7 @@ mod turn;
 
 pub use engine::{Engine, Parts, Progress, TurnError, TurnView, Watch};
 pub use event::Event;
-pub use tool::{Effect, Output, Registry, Risk, Skill, Tool, ToolContext, ToolError, ToolOutcome};
+pub use tool::{
+    Effect, Initiator, Output, Registry, Risk, Skill, Tool, ToolContext, ToolError, ToolOutcome,
+};
 pub use turn::{Ending, Failure, Input, Job, Status, TurnId, TurnRequest};

@@ -26,9 +26,14 @@ pub(crate) fn broken_calls(names: &str) -> String {
     )
 }
 
-/// A message, and a line for each file that came with it.
-pub(crate) fn with_files(message: &str, files: &[Attachment]) -> String {
-    files.iter().fold(message.to_owned(), |text, file| format!("{text}\n[附件：{}]", file.name))
+/// A message, after the notes that the person was sent before it, and with a line for each file.
+pub(crate) fn framed(message: &str, notes: &[String], files: &[Attachment]) -> String {
+    let notes: String = notes
+        .iter()
+        .map(|note| format!("[此前推送给用户的消息]\n{note}\n[推送结束]\n\n"))
+        .collect();
+    let files: String = files.iter().map(|file| format!("\n[附件：{}]", file.name)).collect();
+    format!("{notes}{message}{files}")
 }
 
 // To people.

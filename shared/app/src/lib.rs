@@ -23,6 +23,7 @@ use xclaw_core::http::Http;
 use xclaw_core::ports::{Ports, Queue};
 use xclaw_core::repo::{files, links};
 use xclaw_core::{Clock, OwnerId, Settings};
+use xclaw_jobs::Jobs;
 use xclaw_llm::Client;
 use xclaw_market::MarketData;
 
@@ -41,6 +42,8 @@ struct Shared {
     channels: Channels,
     db: Db,
     queue: Arc<dyn Queue>,
+    pushes: Arc<dyn Queue>,
+    jobs: Jobs,
     registry: Arc<Registry>,
     engine: Engine,
     /// Turns under way. They are tasks of their own, so that a client that leaves does not end one.
@@ -52,8 +55,18 @@ impl App {
     pub fn new(config: Config, ports: Ports, clock: Arc<dyn Clock>) -> Self {
         let Config { settings, channels } = config;
         let http = Http::default();
-        let db = Db::new(ports.store, ports.blobs, clock);
-        let registry = Arc::new(registry(&settings, &channels, http.clone(), db.clone()));
+        let db = Db::new(ports.store.clone(), ports.blobs.clone(), clock);
+        let market = Arc::new(MarketData::new(http.clone(), &settings.market, db.clone()));
+        let jobs = Jobs::new(xclaw_jobs::Parts {
+            db: db.clone(),
+            ports: ports.clone(),
+            market: market.clone(),
+            channels: channels.clone(),
+            settings: settings.clone(),
+        });
+        let mut skills = xclaw_tools::builtin(market, settings.commissions);
+        skills.extend([xclaw_tools::messaging(channels.clone()), jobs.skill()]);
+        let registry = Arc::new(Registry::new(skills, &settings.enabled_skills));
         let model = Client::new(
             http,
             settings.model.clone(),
@@ -76,6 +89,8 @@ impl App {
             channels,
             db,
             queue: ports.queue,
+            pushes: ports.pushes,
+            jobs,
             registry,
             engine,
             turns: TaskTracker::new(),
@@ -88,6 +103,10 @@ impl App {
 
     pub fn channels(&self) -> &Channels {
         &self.0.channels
+    }
+
+    pub fn jobs(&self) -> &Jobs {
+        &self.0.jobs
     }
 
     pub fn db(&self) -> &Db {
@@ -139,11 +158,4 @@ impl App {
         self.0.engine.suspend_all();
         self.0.turns.wait().await;
     }
-}
-
-fn registry(settings: &Settings, channels: &Channels, http: Http, db: Db) -> Registry {
-    let market = Arc::new(MarketData::new(http, &settings.market, db));
-    let mut skills = xclaw_tools::builtin(market, settings.commissions);
-    skills.push(xclaw_tools::messaging(channels.clone()));
-    Registry::new(skills, &settings.enabled_skills)
 }

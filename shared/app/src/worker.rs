@@ -7,14 +7,16 @@ use std::time::Duration;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
-use xclaw_agent::{Job, Progress, TurnError, Watch};
+use xclaw_agent::{Job, Progress, Watch};
 use xclaw_channels::Incoming;
 use xclaw_core::id;
-use xclaw_core::ports::{Outgoing, Receipt, Received};
+use xclaw_core::ports::{Outgoing, Queue, Receipt, Received};
+use xclaw_jobs::{JobError, Outcome};
 
 use crate::App;
 
-const AT_A_TIME: usize = 32;
+const TURNS_AT_A_TIME: usize = 32;
+const PUSHES_AT_A_TIME: usize = 16;
 /// No longer than it takes a dead process's lease to lapse, give or take.
 const HIDE_LOCALLY: Duration = Duration::from_secs(15);
 
@@ -32,17 +34,7 @@ pub enum Handled {
 enum Work {
     Turn(Job),
     Message(Incoming),
-}
-
-/// How work on a queue message ended.
-pub(crate) enum Outcome {
-    Done,
-    /// This process had to let go. Another can go on at once.
-    Suspended,
-    /// Something outside is failing, and may recover.
-    Later,
-    /// It belongs among the dead letters, for this reason.
-    Hopeless(String),
+    Job(xclaw_jobs::Job),
 }
 
 impl App {
@@ -54,9 +46,16 @@ impl App {
         hide: Duration,
         deadline: Option<Instant>,
     ) -> Handled {
+        let Ok(work) = serde_json::from_str(&message.body) else {
+            return self.set_aside(message.body, "it is not a job of this version").await;
+        };
+        let queue = match &work {
+            Work::Job(job) if !job.needs_model() => &*self.0.pushes,
+            _ => &*self.0.queue,
+        };
         let outcome = tokio::select! {
-            outcome = self.attend(&message.body, deadline) => outcome,
-            never = self.keep_hidden(&message.receipt, hide) => match never {},
+            outcome = self.attend(work, deadline) => outcome,
+            never = keep_hidden(queue, &message.receipt, hide) => match never {},
         };
         let back_in = match outcome {
             Ok(Outcome::Done) => return Handled::Done,
@@ -68,20 +67,27 @@ impl App {
                 hide
             }
         };
-        self.hide(&message.receipt, back_in).await;
+        hide_for(queue, &message.receipt, back_in).await;
         Handled::Retry
     }
 
-    /// Takes messages from the queue until the future is dropped. Those already taken run on.
-    pub async fn consume_queue(&self) -> Infallible {
-        let room = Arc::new(Semaphore::new(AT_A_TIME));
+    /// Takes messages from both queues until the future is dropped. Those already taken run on.
+    pub async fn consume_queues(&self) -> Infallible {
+        tokio::select! {
+            never = self.consume(&self.0.queue, TURNS_AT_A_TIME) => never,
+            never = self.consume(&self.0.pushes, PUSHES_AT_A_TIME) => never,
+        }
+    }
+
+    async fn consume(&self, queue: &Arc<dyn Queue>, at_a_time: usize) -> Infallible {
+        let room = Arc::new(Semaphore::new(at_a_time));
         loop {
             let permit = room.clone().acquire_owned().await;
-            match self.0.queue.receive(HIDE_LOCALLY, Duration::from_secs(20)).await {
+            match queue.receive(HIDE_LOCALLY, Duration::from_secs(20)).await {
                 Ok(Some(message)) => {
-                    let app = self.clone();
+                    let (app, queue) = (self.clone(), queue.clone());
                     self.0.turns.spawn(async move {
-                        app.work_and_acknowledge(message).await;
+                        app.work_and_acknowledge(&*queue, message).await;
                         drop(permit);
                     });
                 }
@@ -94,26 +100,25 @@ impl App {
         }
     }
 
-    async fn work_and_acknowledge(&self, message: Received) {
+    async fn work_and_acknowledge(&self, queue: &dyn Queue, message: Received) {
         let receipt = message.receipt.clone();
         if self.work(message, HIDE_LOCALLY, None).await == Handled::Done
-            && let Err(error) = self.0.queue.acknowledge(&receipt).await
+            && let Err(error) = queue.acknowledge(&receipt).await
         {
             tracing::warn!(%error, "a finished message will be delivered again");
         }
     }
 
-    async fn attend(&self, body: &str, deadline: Option<Instant>) -> Result<Outcome, TurnError> {
-        match serde_json::from_str(body) {
-            Ok(Work::Turn(job)) => {
-                Ok(match self.0.engine.resume(&job, Watch::default().until(deadline)).await? {
-                    None | Some(Progress::Ended(_)) => Outcome::Done,
-                    Some(Progress::Suspended) => Outcome::Suspended,
-                })
-            }
-            Ok(Work::Message(message)) => Box::pin(self.answer_platform(message, deadline)).await,
-            Err(_) => Ok(Outcome::Hopeless("it is not a job of this version".into())),
-        }
+    async fn attend(&self, work: Work, deadline: Option<Instant>) -> Result<Outcome, JobError> {
+        let engine = &self.0.engine;
+        Ok(match work {
+            Work::Turn(job) => match engine.resume(&job, Watch::default().until(deadline)).await? {
+                None | Some(Progress::Ended(_)) => Outcome::Done,
+                Some(Progress::Suspended) => Outcome::Suspended,
+            },
+            Work::Message(message) => Box::pin(self.answer_platform(message, deadline)).await?,
+            Work::Job(job) => Box::pin(self.0.jobs.work(engine, &job, deadline)).await?,
+        })
     }
 
     async fn set_aside(&self, body: String, why: &str) -> Handled {
@@ -129,18 +134,18 @@ impl App {
             }
         }
     }
+}
 
-    async fn keep_hidden(&self, receipt: &Receipt, hide: Duration) -> Infallible {
-        loop {
-            self.hide(receipt, hide).await;
-            tokio::time::sleep(hide / 3).await;
-        }
+async fn keep_hidden(queue: &dyn Queue, receipt: &Receipt, hide: Duration) -> Infallible {
+    loop {
+        hide_for(queue, receipt, hide).await;
+        tokio::time::sleep(hide / 3).await;
     }
+}
 
-    /// A failure costs at most an early or late redelivery, which the lease and the journal absorb.
-    async fn hide(&self, receipt: &Receipt, hide: Duration) {
-        if let Err(error) = self.0.queue.hide(receipt, hide).await {
-            tracing::warn!(%error, "cannot change a message's visibility");
-        }
+/// A failure costs at most an early or late redelivery, which the lease and the journal absorb.
+async fn hide_for(queue: &dyn Queue, receipt: &Receipt, hide: Duration) {
+    if let Err(error) = queue.hide(receipt, hide).await {
+        tracing::warn!(%error, "cannot change a message's visibility");
     }
 }

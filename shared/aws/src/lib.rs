@@ -4,6 +4,7 @@ mod config;
 mod dynamodb;
 mod explain;
 mod s3;
+mod scheduler;
 mod sqs;
 mod ssm;
 
@@ -83,6 +84,8 @@ impl Aws {
         Ok(Ports {
             store: Arc::new(DynamoStore::new(sdk, storage.table.clone(), clock)),
             queue: Arc::new(SqsQueue::new(sdk, queue.clone(), dead_letters.clone())),
+            pushes: Arc::new(SqsQueue::new(sdk, queue.clone(), dead_letters.clone())),
+            scheduler: Arc::new(scheduler::Unconfigured),
             blobs: Arc::new(S3Blobs::new(sdk, bucket)),
         })
     }

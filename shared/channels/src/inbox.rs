@@ -45,7 +45,8 @@ impl Inbox {
     /// be made to send it again.
     pub(crate) async fn enqueue(&self, mut message: Incoming) -> Result<(), QueueError> {
         let fits = |text: &str| {
-            text.len() <= MESSAGE_BYTES && escaped(&text).len() <= Outgoing::BODY_BYTES / 4 * 3
+            text.len() <= MESSAGE_BYTES
+                && Outgoing::json("", "", &text).body.len() <= Outgoing::BODY_BYTES / 4 * 3
         };
         if matches!(&message.content, Content::Said { text, .. } if !fits(text)) {
             message.content = Content::TooLong;
@@ -85,17 +86,11 @@ impl Incoming {
             true => dedup.clone(),
             false => id::digest(&[&self.channel, &self.chat]),
         };
-        Outgoing { group, dedup, body: escaped(self) }
+        Outgoing::json(&group, &dedup, self)
     }
 
     fn is_stop(&self) -> bool {
         let Content::Said { text, .. } = &self.content else { return false };
         text.trim().strip_prefix(['/', '／']).is_some_and(|name| name.eq_ignore_ascii_case("stop"))
     }
-}
-
-/// As JSON, without the two characters that JSON allows and SQS does not.
-fn escaped(value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).unwrap_or_default();
-    json.replace('\u{fffe}', "\\ufffe").replace('\u{ffff}', "\\uffff")
 }

@@ -1,6 +1,7 @@
 //! What every other crate stands on: settings, ids, the clock, the ports and the repositories.
 
 mod clock;
+mod cron;
 pub mod db;
 pub mod http;
 pub mod id;
@@ -14,6 +15,7 @@ pub mod settings;
 pub mod text;
 
 pub use clock::{Clock, SystemClock};
+pub use cron::{BadCron, Cron};
 pub use owner::{Area, Namespace, OwnerId, Principal};
 pub use secret::{Redactor, Secret};
 pub use settings::Settings;

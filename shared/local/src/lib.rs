@@ -4,6 +4,7 @@ mod blobs;
 mod database;
 mod private;
 mod queue;
+mod scheduler;
 mod schema;
 mod store;
 mod sweep;
@@ -13,11 +14,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use xclaw_core::Clock;
+use xclaw_core::db::Db;
 use xclaw_core::ports::Ports;
 
 use crate::blobs::FolderBlobs;
 use crate::database::Database;
 use crate::queue::SqliteQueue;
+use crate::scheduler::StoredScheduler;
 use crate::store::SqliteStore;
 use crate::sweep::Sweeper;
 
@@ -44,9 +47,13 @@ pub fn open(data_dir: &Path, clock: Arc<dyn Clock>) -> Result<Ports, OpenError> 
     let blobs = FolderBlobs::new(data_dir.join("blobs"), clock.clone());
     let sweeper = Sweeper::new(blobs.clone(), clock.clone());
     let database = Arc::new(Database::open(&data_dir.join(FILE), sweeper)?);
+    let (store, blobs) =
+        (Arc::new(SqliteStore::new(database.clone(), clock.clone())), Arc::new(blobs));
     Ok(Ports {
-        store: Arc::new(SqliteStore::new(database.clone(), clock.clone())),
-        queue: Arc::new(SqliteQueue::new(database, clock, "turns")),
-        blobs: Arc::new(blobs),
+        queue: Arc::new(SqliteQueue::new(database.clone(), clock.clone(), "turns")),
+        pushes: Arc::new(SqliteQueue::new(database, clock.clone(), "pushes")),
+        scheduler: Arc::new(StoredScheduler(Db::new(store.clone(), blobs.clone(), clock))),
+        store,
+        blobs,
     })
 }

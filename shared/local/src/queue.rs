@@ -13,6 +13,8 @@ use xclaw_core::{Clock, id};
 use crate::database::{Database, failure};
 
 const MOST_RECEIVES: i64 = 20;
+/// Both queues share them, as on AWS.
+const DEAD_LETTERS: &str = "turns-dead";
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
 const DEDUP_SECONDS: i64 = 300;
 /// How soon a receiver sees another process's send, or a message whose hiding has run out.
@@ -48,10 +50,6 @@ impl SqliteQueue {
         Self { database, clock, name, changed: Notify::new() }
     }
 
-    fn dead_letters(&self) -> String {
-        format!("{}-dead", self.name)
-    }
-
     fn now_ms(&self) -> i64 {
         self.clock.now().as_millisecond()
     }
@@ -83,7 +81,7 @@ impl SqliteQueue {
         if look.await.map_err(failed)?.is_none() {
             return Ok(None);
         }
-        let (name, dead_letters, clock) = (self.name, self.dead_letters(), self.clock.clone());
+        let (name, dead_letters, clock) = (self.name, DEAD_LETTERS.to_owned(), self.clock.clone());
         self.write(move |connection| {
             while let Some((row, receives)) = next(connection, name, clock.now().as_millisecond())?
             {
@@ -147,12 +145,12 @@ impl Queue for SqliteQueue {
     }
 
     async fn dead_letter(&self, message: &Outgoing) -> Result<(), QueueError> {
-        self.insert(self.dead_letters(), message).await
+        self.insert(DEAD_LETTERS.to_owned(), message).await
     }
 
     async fn depth(&self) -> Result<Depth, QueueError> {
         let count = |connection: &Connection| {
-            let queues = (self.name, self.dead_letters(), self.now_ms());
+            let queues = (self.name, DEAD_LETTERS.to_owned(), self.now_ms());
             connection.prepare_cached(DEPTH)?.query_one(queues, |row| {
                 let count = |column| row.get::<_, i64>(column).map(i64::unsigned_abs);
                 Ok(Depth { waiting: count(0)?, in_flight: count(1)?, dead: count(2)? })

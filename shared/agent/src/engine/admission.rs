@@ -8,7 +8,7 @@ use xclaw_core::repo::usage::{self, Usage};
 
 use super::{Engine, TurnError};
 use crate::event::Narrator;
-use crate::turn::{self, Ending, Input, Job, Shelf, State, TurnRecord, TurnRequest};
+use crate::turn::{self, Ending, Job, Shelf, State, TurnRecord, TurnRequest};
 
 /// What a turn may spend, and the setting that leaves it no more.
 #[derive(Clone, Copy)]
@@ -19,9 +19,9 @@ pub(super) struct Allowance {
 
 impl Allowance {
     pub(super) fn check(self, request: &TurnRequest) -> Result<(), TurnError> {
-        match request.input {
-            Input::Message(_) if self.tokens == 0 => Err(TurnError::OverBudget(self.setting)),
-            Input::Message(_) | Input::Reset => Ok(()),
+        match request.input.question() {
+            Some(_) if self.tokens == 0 => Err(TurnError::OverBudget(self.setting)),
+            _ => Ok(()),
         }
     }
 }

@@ -5,10 +5,12 @@ mod read_more;
 mod registry;
 mod schema;
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -21,6 +23,8 @@ use xclaw_llm::ToolDefinition;
 
 pub(crate) use registry::Invocation;
 pub use registry::Registry;
+
+use crate::turn::{Input, TurnRequest};
 
 /// A tool whose arguments are a struct.
 #[async_trait]
@@ -67,18 +71,45 @@ pub struct ToolContext {
     pub owner: OwnerId,
     /// Whose conversation, files and rights these are. It differs from `owner` after `/link`.
     pub speaker: OwnerId,
+    /// The speaker's conversation that the call is made in. Outside any turn it is the main one.
+    pub conversation: String,
+    pub initiator: Initiator,
     /// For reading. Writes are returned in the [`Output`].
     pub db: Db,
 }
 
+/// Who decided on a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Initiator {
+    /// Through a quick command, the command line or the API.
+    Person,
+    /// In answer to a person. It may have been talked into it by something that it read.
+    Model,
+    /// The model, in a turn that a schedule started. Nobody is there.
+    Schedule,
+}
+
 impl ToolContext {
     pub fn new(owner: OwnerId, db: Db) -> Self {
-        Self { speaker: owner.clone(), owner, db }
+        let conversation = TurnRequest::MAIN_CONVERSATION.into();
+        Self { speaker: owner.clone(), owner, conversation, initiator: Initiator::Person, db }
     }
 
     /// The context of `speaker`, who may have joined another owner.
     pub async fn of(speaker: OwnerId, db: Db) -> Result<Self, DbError> {
-        Ok(Self { owner: links::home(&db, &speaker).await?, speaker, db })
+        Ok(Self { owner: links::home(&db, &speaker).await?, ..Self::new(speaker, db) })
+    }
+
+    /// The context of calls that are made for `request`.
+    pub async fn of_turn(request: &TurnRequest, db: Db) -> Result<Self, DbError> {
+        Ok(Self {
+            conversation: request.conversation.clone(),
+            initiator: match request.input {
+                Input::Scheduled { .. } => Initiator::Schedule,
+                _ => Initiator::Model,
+            },
+            ..Self::of(request.owner.clone(), db).await?
+        })
     }
 }
 
@@ -89,9 +120,23 @@ pub struct Output {
     pub text: String,
     /// For programs.
     pub data: Value,
-    changes: Changes,
+    writes: Writes,
     files: Vec<File>,
     aside: Option<String>,
+}
+
+/// What a call leaves to its caller.
+#[derive(Default)]
+pub(crate) struct Writes {
+    pub changes: Changes,
+    /// To await once they have landed.
+    pub sequel: Option<BoxFuture<'static, ()>>,
+}
+
+impl fmt::Debug for Writes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.changes.fmt(f)
+    }
 }
 
 #[derive(Debug)]
@@ -103,13 +148,7 @@ struct File {
 
 impl Output {
     pub fn new(text: impl Into<String>, data: Value) -> Self {
-        Self {
-            text: text.into(),
-            data,
-            changes: Changes::default(),
-            files: Vec::new(),
-            aside: None,
-        }
+        Self { text: text.into(), data, writes: Writes::default(), files: Vec::new(), aside: None }
     }
 
     /// A file that goes to the user with the reply. The extension of `name` gives its media type,
@@ -130,8 +169,15 @@ impl Output {
     }
 
     /// Writes that land together with the record of this call, and so exactly once.
-    pub fn with_changes(self, changes: Changes) -> Self {
-        Self { changes, ..self }
+    pub fn with_changes(mut self, changes: Changes) -> Self {
+        self.writes.changes = changes;
+        self
+    }
+
+    /// Tidying up outside the store, once the changes have landed. A crash skips it.
+    pub fn then(mut self, sequel: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.writes.sequel = Some(Box::pin(sequel));
+        self
     }
 }
 

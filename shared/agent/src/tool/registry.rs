@@ -5,16 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use futures::future::try_join_all;
+use futures::future::{OptionFuture, try_join_all};
 use serde_json::{Map, Value};
-use xclaw_core::db::{Changes, DbError};
+use xclaw_core::db::DbError;
 use xclaw_core::repo::files;
 use xclaw_core::{OwnerId, id, text};
 use xclaw_llm::ToolDefinition;
 
 use super::discovery::{self, FindTools};
 use super::read_more::ReadMore;
-use super::{Effect, Entry, Output, Risk, Skill, ToolContext, ToolError, ToolOutcome};
+use super::{Effect, Entry, Output, Risk, Skill, ToolContext, ToolError, ToolOutcome, Writes};
 use crate::notices;
 
 pub struct Registry {
@@ -85,8 +85,9 @@ impl Registry {
     ) -> Result<ToolOutcome, DbError> {
         let invocation = self.prepare(name, args, &context.speaker);
         for attempt in 0..invocation.attempts() {
-            let (outcome, changes) = invocation.attempt(attempt, context).await;
+            let (outcome, Writes { changes, sequel }) = invocation.attempt(attempt, context).await;
             if changes.is_empty() || context.db.try_commit(changes).await? {
+                OptionFuture::from(sequel).await;
                 return Ok(outcome);
             }
         }
@@ -157,7 +158,7 @@ impl Invocation {
         &self,
         earlier: u32,
         context: &ToolContext,
-    ) -> (ToolOutcome, Changes) {
+    ) -> (ToolOutcome, Writes) {
         if earlier > 0 {
             let longest = 8 << earlier.min(6);
             tokio::time::sleep(Duration::from_millis(id::unique() % longest)).await;
@@ -171,16 +172,16 @@ impl Invocation {
         ToolError::new(if outside { notices::OUTCOME_UNKNOWN } else { notices::OUTPACED }).into()
     }
 
-    pub(crate) async fn run(&self, context: &ToolContext) -> (ToolOutcome, Changes) {
+    pub(crate) async fn run(&self, context: &ToolContext) -> (ToolOutcome, Writes) {
         let (tool, args) = match &self.0 {
             Ok(checked) => checked,
-            Err(refusal) => return (refusal.clone(), Changes::default()),
+            Err(refusal) => return (refusal.clone(), Writes::default()),
         };
         let name = &tool.definition.name;
         let running = AssertUnwindSafe(tool.runner.run_json(args, context)).catch_unwind();
         let fault = match tokio::time::timeout(tool.timeout, running).await {
             Ok(Ok(Ok(output))) => return output.keep_files(context).await,
-            Ok(Ok(Err(error))) => return (error.into(), Changes::default()),
+            Ok(Ok(Err(error))) => return (error.into(), Writes::default()),
             Ok(Err(_)) => {
                 tracing::error!(tool = name, "a tool panicked");
                 format!("工具 {name} 发生内部错误。")
@@ -188,14 +189,14 @@ impl Invocation {
             Err(_) => format!("工具 {name} 超过 {} 秒仍未完成。", tool.timeout.as_secs()),
         };
         let doubt = if tool.effect == Effect::Outside { notices::OUTCOME_UNKNOWN } else { "" };
-        (ToolError::new(fault + doubt).into(), Changes::default())
+        (ToolError::new(fault + doubt).into(), Writes::default())
     }
 }
 
 impl Output {
     /// The figures stand without their pictures, so a file that cannot be stored fails nothing.
-    async fn keep_files(self, context: &ToolContext) -> (ToolOutcome, Changes) {
-        let Self { mut text, data, changes, files, aside } = self;
+    async fn keep_files(self, context: &ToolContext) -> (ToolOutcome, Writes) {
+        let Self { mut text, data, writes, files, aside } = self;
         let saves = files.into_iter().map(|file| async move {
             files::save(&context.db, &context.speaker, &file.name, &file.title, file.content.into())
                 .await
@@ -205,6 +206,6 @@ impl Output {
             text = format!("{text}\n{}", notices::FILES_LOST);
             Vec::new()
         });
-        (ToolOutcome { ok: true, text, data, attachments, aside }, changes)
+        (ToolOutcome { ok: true, text, data, attachments, aside }, writes)
     }
 }

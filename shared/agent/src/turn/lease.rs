@@ -24,6 +24,9 @@ pub(crate) struct Head {
     pub context_after: u64,
     /// Stays set after a crash, so that whoever comes next finishes that turn first.
     pub claim: Option<Claim>,
+    /// The newest notes that the model has not seen.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl Record for Head {}
@@ -40,7 +43,7 @@ impl Head {
     pub(crate) const PREFIX: &str = "conversation#";
 
     pub(crate) fn new(session: SessionId) -> Self {
-        Self { session, last_message: 0, context_after: 0, claim: None }
+        Self { session, last_message: 0, context_after: 0, claim: None, notes: Vec::new() }
     }
 
     pub(crate) fn key(owner: &OwnerId, conversation: &str) -> Key {

@@ -55,6 +55,23 @@ pub enum Input {
     Message(String),
     /// Forget the context, and keep the history.
     Reset,
+    /// A schedule's request. The history gets only the reply, under `heading`.
+    Scheduled {
+        heading: String,
+        prompt: String,
+    },
+    /// A push that needs no model. It joins the history, and the model sees it with the next message.
+    Note(String),
+}
+
+impl Input {
+    /// What the model is asked, if anything.
+    pub(crate) fn question(&self) -> Option<&str> {
+        match self {
+            Self::Message(text) | Self::Scheduled { prompt: text, .. } => Some(text),
+            Self::Reset | Self::Note(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -131,6 +148,10 @@ enum Verdict {
 }
 
 impl Ending {
+    /// The model's whole answer to a schedule's request when it has nothing to say. The reply is
+    /// then empty, and the turn leaves no trace in its conversation.
+    pub const SILENCE: &str = "NOTHING_TO_REPORT";
+
     pub fn completed(reply: impl Into<String>) -> Self {
         Self { reply: reply.into(), attachments: Vec::new(), verdict: Verdict::Completed }
     }

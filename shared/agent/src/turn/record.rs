@@ -24,6 +24,9 @@ pub(crate) struct TurnRecord {
     /// Fixed at the first attempt, so that a resumed turn tells the model the same. Gone once it ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recollection: Option<Recollection>,
+    /// The notes that come before its message, likewise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl Record for TurnRecord {}
@@ -38,6 +41,7 @@ impl TurnRecord {
             arrival,
             state: State::Queued,
             recollection: None,
+            notes: Vec::new(),
         }
     }
 
@@ -58,6 +62,7 @@ impl TurnRecord {
     pub(crate) fn erase(&mut self) {
         self.request.input = Input::Message(String::new());
         self.request.attachments.clear();
+        self.notes.clear();
         self.recollection = None;
         self.state = State::Erased;
     }

@@ -12,8 +12,8 @@ use xclaw_agent::{Ending, Progress, TurnError, TurnId, TurnRequest};
 use xclaw_channels::outbox::{Flushed, Heard, Letter, Outbox};
 use xclaw_channels::{Channel, Content, Inbox, Incoming, Media, SendError};
 use xclaw_core::OwnerId;
+use xclaw_jobs::Outcome;
 
-use crate::worker::Outcome;
 use crate::{App, Inbound};
 
 /// Before it has a turn, which counts its own attempts.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use serde::Serialize;
 
 /// A message to send. `group` and `dedup` are 1 to 128 printable ASCII characters: use hashes.
 #[derive(Clone, Debug)]
@@ -17,6 +18,14 @@ pub struct Outgoing {
 
 impl Outgoing {
     pub const BODY_BYTES: usize = 1024 * 1024;
+
+    /// With `body` as JSON.
+    pub fn json(group: &str, dedup: &str, body: &impl Serialize) -> Self {
+        // JSON allows these two characters, and SQS does not. An empty body is refused when sent.
+        let body = serde_json::to_string(body).unwrap_or_default();
+        let body = body.replace('\u{fffe}', "\\ufffe").replace('\u{ffff}', "\\uffff");
+        Self { group: group.into(), dedup: dedup.into(), body }
+    }
 
     /// Refuses what SQS would refuse. Every adapter calls this first.
     pub fn check(&self) -> Result<(), QueueError> {

@@ -58,6 +58,9 @@ pub struct Message {
     pub content: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
+    /// A schedule or an alert brought it, and no message of the owner's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unprompted: bool,
     pub turn: String,
     pub created_at: Timestamp,
 }

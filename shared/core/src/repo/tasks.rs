@@ -30,6 +30,17 @@ pub struct Task {
 
 impl Record for Task {}
 
+/// Where the results of a task, a brief or an alert go.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Destination {
+    /// Who asked for them, without any rights.
+    pub speaker: OwnerId,
+    pub conversation: String,
+    /// The name of a push target, which then gets them in place of the speaker's chat platform.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Trigger {

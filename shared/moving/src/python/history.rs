@@ -58,6 +58,7 @@ impl Chat<'_> {
             _ => None,
         });
         let message = |((role, row), id): ((_, &Row), _)| Message {
+            unprompted: false,
             id,
             role,
             content: row.text("content").into(),

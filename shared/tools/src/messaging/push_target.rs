@@ -8,7 +8,7 @@ use minijinja::value::Serde;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xclaw_agent::{Effect, Output, Risk, Tool, ToolContext, ToolError};
+use xclaw_agent::{Effect, Initiator, Output, Risk, Tool, ToolContext, ToolError};
 use xclaw_channels::outbox::{Delivery, Kind, Letter};
 use xclaw_channels::{Target, Targets};
 use xclaw_core::id;
@@ -18,7 +18,7 @@ use crate::template::render;
 pub(super) struct PushTarget(pub Targets);
 
 /// 管理推送目标（把通知发到手机）：飞书、企业微信、钉钉群机器人，Server酱、PushPlus、Bark。
-/// 不要索要地址或 key，请用户自己发送 /push add 名称 地址；只添加用户本人给出的地址
+/// 不要索要地址或 key，请用户自己发送 /push add 名称 地址
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Args {
     action: Action,
@@ -56,6 +56,10 @@ impl Tool for PushTarget {
                 let targets: Vec<_> = self.0.list(db, owner).await?.iter().map(item).collect();
                 let text = render("push_targets", context!(targets => Serde(&targets)))?;
                 Ok(Output::new(text, json!({ "targets": targets })))
+            }
+            // Or a page that the model has read could have holdings sent to a stranger.
+            Action::Add if context.initiator != Initiator::Person => {
+                Err(ToolError::new("推送目标只能由用户本人添加：请用户发送 /push add 名称 地址。"))
             }
             Action::Add => {
                 let url = args.url.unwrap_or_default();

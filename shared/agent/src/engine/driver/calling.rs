@@ -1,6 +1,7 @@
 //! Running the tools that the model called.
 
 use futures::StreamExt;
+use futures::future::OptionFuture;
 use xclaw_core::db::Changes;
 
 use super::{Break, Driver};
@@ -15,7 +16,7 @@ impl Driver<'_> {
     /// read which follows a write sees it.
     pub(super) async fn call_tools(&mut self, pending: Vec<Pending>) -> Result<(), Break> {
         let parts = &self.engine.parts;
-        let context = ToolContext::of(self.record.request.owner.clone(), parts.db.clone()).await?;
+        let context = ToolContext::of_turn(&self.record.request, parts.db.clone()).await?;
         let mut reads = Vec::new();
         for Pending { index, call, veto } in pending {
             let invocation = match veto {
@@ -55,10 +56,11 @@ impl Driver<'_> {
             self.journal(Entry::Began { call }, Changes::default()).await?;
         }
         for attempt in 0..invocation.attempts() {
-            let (outcome, changes) = self.attend(invocation.attempt(attempt, context)).await?;
-            match self.journal(Entry::Returned { call, outcome }, changes).await {
+            let (outcome, writes) = self.attend(invocation.attempt(attempt, context)).await?;
+            match self.journal(Entry::Returned { call, outcome }, writes.changes).await {
                 Err(LeaseError::Conflict) => {}
-                journaled => return Ok(journaled?),
+                Err(error) => return Err(error.into()),
+                Ok(()) => return self.attend(OptionFuture::from(writes.sequel)).await.map(drop),
             }
         }
         let outcome = invocation.outpaced();

@@ -17,14 +17,17 @@ pub(super) async fn read(
 ) -> (Result<Context, DbError>, Option<Recollection>) {
     let (db, budget) = (&engine.parts.db, engine.parts.settings.memory_token_budget);
     let context = async {
-        let Some(head) = &start.head else { return Ok(Context::default()) };
+        let is_note = matches!(start.request.input, Input::Note(_));
+        let Some(head) = start.head.as_ref().filter(|_| !is_note) else {
+            return Ok(Context::default());
+        };
         let partition = sessions::partition(&start.request.owner, head.value.session);
         Context::load(db, &partition, head.value.context_after).await
     };
     let fixed = start.record.as_ref().is_some_and(|record| record.value.recollection.is_some());
-    let message = match &start.request.input {
-        Input::Message(message) if budget > 0 && !fixed => message,
-        Input::Message(_) | Input::Reset => return (context.await, None),
+    let message = match start.request.input.question() {
+        Some(message) if budget > 0 && !fixed => message,
+        _ => return (context.await, None),
     };
     match tokio::join!(context, Book::load(db, &start.home)) {
         (Ok(context), Ok(book)) => {

@@ -10,8 +10,16 @@ use crate::tool::Effect;
 use crate::turn::{Ending, Failure, Input, State};
 use crate::{figures, notices};
 
+const MOST_NOTES: usize = 3;
+const NOTE_CHARS: usize = 1500;
+
 impl Driver<'_> {
     pub(super) async fn finish(&mut self, answer: String) -> Result<Ending, Halt> {
+        let is_scheduled = matches!(self.record.request.input, Input::Scheduled { .. });
+        if is_scheduled && answer.trim_matches(|c: char| !c.is_alphanumeric()) == Ending::SILENCE {
+            self.recalled = <_>::default();
+            return self.settle(Ending::completed(""), Vec::new()).await;
+        }
         let note = self.unchecked_note(&answer);
         self.settle_remembered(Ending::completed(paragraphs([&answer, &note]))).await
     }
@@ -55,9 +63,19 @@ impl Driver<'_> {
 
     pub(super) async fn finish_reset(&mut self, forgotten: Context) -> Result<Ending, Halt> {
         self.lease.head.context_after = self.lease.head.last_message;
+        self.lease.head.notes.clear();
         let ending = self.settle(Ending::completed(notices::RESET), Vec::new()).await?;
         forgotten.discard(&self.engine.parts.db).await;
         Ok(ending)
+    }
+
+    pub(super) async fn finish_note(&mut self, note: &str) -> Result<Ending, Halt> {
+        let notes = &mut self.lease.head.notes;
+        notes.push(text::abridge(note, NOTE_CHARS).into_owned());
+        notes.drain(..notes.len().saturating_sub(MOST_NOTES));
+        let mut ending = Ending::completed(note);
+        ending.attachments = self.record.request.attachments.clone();
+        self.settle(ending, Vec::new()).await
     }
 
     async fn settle_remembered(&mut self, ending: Ending) -> Result<Ending, Halt> {
@@ -85,19 +103,26 @@ impl Driver<'_> {
             block.append(&mut changes, &self.partition(), self.attempt.place);
         }
         let (request, head) = (&self.record.request, &mut self.lease.head);
-        if matches!(request.input, Input::Message(_)) {
+        if let Input::Scheduled { heading, .. } = &request.input
+            && !ending.reply.is_empty()
+        {
+            ending.reply = paragraphs([heading, &ending.reply]);
+        }
+        if request.input != Input::Reset && !ending.reply.is_empty() {
             head.last_message += 1;
             let message = sessions::Message {
                 id: head.last_message,
                 role: Role::Assistant,
                 content: ending.reply.clone(),
                 attachments: ending.attachments.clone(),
+                unprompted: !matches!(request.input, Input::Message(_)),
                 turn: request.id.to_string(),
                 created_at: self.engine.parts.db.clock().now(),
             };
             sessions::append(&mut changes, &request.owner, head.session, &message);
         }
         self.record.recollection = None;
+        self.record.notes.clear();
         self.record.state = State::Ended(ending.clone());
         self.shelf.put_fenced_record(&mut changes, &self.record);
         self.lease.release(changes).await?;
@@ -112,9 +137,8 @@ impl Driver<'_> {
     fn unchecked_note(&self, reply: &str) -> String {
         let unchecked = figures::unchecked(reply, || {
             let mut evidence = self.context.evidence();
-            if let Input::Message(text) = &self.record.request.input {
-                evidence.add_text(text);
-            }
+            evidence.add_text(self.record.request.input.question().unwrap_or_default());
+            self.record.notes.iter().for_each(|note| evidence.add_text(note));
             evidence.add_text(&self.recalled.0);
             for outcome in self.machine.successes() {
                 evidence.add_text(&outcome.text);

@@ -67,6 +67,9 @@ impl<'a> Driver<'a> {
         if request.input == Input::Reset {
             return driver.finish_reset(context.unwrap_or_default()).await;
         }
+        if let Input::Note(text) = &request.input {
+            return driver.finish_note(text).await;
+        }
         match context.and_then(|context| Ok((context, journal?))) {
             Ok((context, journal)) => {
                 driver.set_context(context);
@@ -110,8 +113,10 @@ impl<'a> Driver<'a> {
         let Start { request, head, record, token_allowance, .. } = start;
         let (db, owner) = (&engine.parts.db, &request.owner);
         let now = db.clock().now();
-        let said = match &request.input {
-            Input::Message(text) => Some(text.as_str()),
+        let subject = match &request.input {
+            Input::Message(text) | Input::Note(text) | Input::Scheduled { heading: text, .. } => {
+                Some(text)
+            }
             Input::Reset => None,
         };
         let mut changes = Changes::default();
@@ -123,7 +128,7 @@ impl<'a> Driver<'a> {
                     &mut changes,
                     owner,
                     &request.conversation,
-                    said.map(title),
+                    subject.map(|subject| title(subject)),
                     now,
                 );
                 (Expect::Absent, Head::new(session))
@@ -146,13 +151,15 @@ impl<'a> Driver<'a> {
                 Attempt { steps: lease.steps, count, ..last }
             }
             State::Queued | State::Ended(_) | State::Erased => {
-                if let Some(said) = said {
-                    lease.head.last_message += 1;
+                lease.head.last_message += u64::from(request.input.question().is_some());
+                if let Input::Message(said) = &request.input {
+                    record.notes = std::mem::take(&mut lease.head.notes);
                     let message = Message {
                         id: lease.head.last_message,
                         role: Role::User,
                         content: said.to_owned(),
                         attachments: request.attachments.clone(),
+                        unprompted: false,
                         turn: request.id.to_string(),
                         created_at: record.created_at,
                     };
@@ -171,8 +178,8 @@ impl<'a> Driver<'a> {
             rounds: engine.parts.settings.max_tool_iterations,
             tokens: attempt.token_allowance,
         };
-        let question =
-            stamped(&notices::with_files(said.unwrap_or_default(), &request.attachments), &sent);
+        let said = request.input.question().unwrap_or_default();
+        let question = stamped(&notices::framed(said, &record.notes, &request.attachments), &sent);
         let machine = Machine::new(question.clone(), request.id.to_string(), limits);
         let began = Instant::now();
         let driver = Self {

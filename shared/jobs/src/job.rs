@@ -1,0 +1,44 @@
+//! What a firing puts in a queue.
+
+use serde::{Deserialize, Serialize};
+use xclaw_core::ports::{Outgoing, QueueError};
+
+use crate::Jobs;
+use crate::push::Push;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Job {
+    Push(Push),
+}
+
+/// How work on a queue message ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    /// This process had to let go. Another can go on at once.
+    Suspended,
+    /// Something outside is failing, and may recover.
+    Later,
+    /// It belongs among the dead letters, for this reason.
+    Hopeless(String),
+}
+
+impl Job {
+    /// Whether it goes through the queue of turns, and not that of pushes.
+    pub fn needs_model(&self) -> bool {
+        match self {
+            Self::Push(_) => false,
+        }
+    }
+}
+
+impl Jobs {
+    /// Jobs of one `group` run in order. Both it and `id` are hashes.
+    pub(crate) async fn enqueue(&self, job: &Job, group: &str, id: &str) -> Result<(), QueueError> {
+        let ports = &self.0.ports;
+        let queue = if job.needs_model() { &ports.queue } else { &ports.pushes };
+        queue.send(&Outgoing::json(group, id, job)).await
+    }
+}
