@@ -85,9 +85,15 @@ async fn messages_are_paged_backwards_and_never_rewritten(on: Backend) {
     let session = start(&on, &own, "main").await;
     let append = async |id| {
         let (content, turn, created_at) = (String::new(), String::new(), on.clock.now());
-        let message =
-            Message { id, role: Role::User, content, attachments: Vec::new(), turn, created_at };
-unprompted: false,
+        let message = Message {
+            id,
+            unprompted: false,
+            role: Role::User,
+            content,
+            attachments: Vec::new(),
+            turn,
+            created_at,
+        };
         let mut changes = Changes::default();
         sessions::append(&mut changes, &own, session, &message);
         db.commit(changes).await

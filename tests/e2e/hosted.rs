@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use xclaw_app::{App, Config, Handled};
-use xclaw_core::ports::Ports;
+use xclaw_core::ports::{Ports, Queue};
 use xclaw_core::settings::Sources;
 use xclaw_testkit::product::Product;
 use xclaw_testkit::{Server, TestClock};
@@ -27,14 +27,28 @@ impl Hosted {
         Self { webhooks: Server::start(app.webhooks()).await, app, ports }
     }
 
-    /// Works until the queue has nothing to give at the clock's present time.
-    pub(crate) async fn drain(&self) {
-        let queue = &self.ports.queue;
-        while let Some(message) = queue.receive(HIDE, Duration::ZERO).await.unwrap() {
-            let receipt = message.receipt.clone();
-            if self.app.work(message, HIDE, None).await == Handled::Done {
-                queue.acknowledge(&receipt).await.unwrap();
-            }
+    /// Fires the schedules that are due, as the timer does, and works on what they queue.
+    pub(crate) async fn tick(&self) {
+        for firing in self.ports.scheduler.due().await.unwrap() {
+            self.app.jobs().fire(&firing).await.unwrap();
+            self.ports.scheduler.fired(&firing).await.unwrap();
         }
+        self.drain().await;
+    }
+
+    /// Works until the queues have nothing to give at the clock's present time.
+    pub(crate) async fn drain(&self) {
+        while self.work_on(&*self.ports.queue).await || self.work_on(&*self.ports.pushes).await {}
+    }
+
+    async fn work_on(&self, queue: &dyn Queue) -> bool {
+        let Some(message) = queue.receive(HIDE, Duration::ZERO).await.unwrap() else {
+            return false;
+        };
+        let receipt = message.receipt.clone();
+        if self.app.work(message, HIDE, None).await == Handled::Done {
+            queue.acknowledge(&receipt).await.unwrap();
+        }
+        true
     }
 }

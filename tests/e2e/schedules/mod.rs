@@ -1,0 +1,1 @@
+//! Tasks, briefs and alerts, mostly on a clock that the test sets.
