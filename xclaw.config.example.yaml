@@ -97,7 +97,12 @@ web_auth_token: ""
 #dynamodb_table: xclaw
 #queue_url: https://sqs.ap-east-1.amazonaws.com/123456789012/xclaw-turns.fifo
 #dead_letter_queue_url: https://sqs.ap-east-1.amazonaws.com/123456789012/xclaw-dead.fifo
+#push_queue_url: https://sqs.ap-east-1.amazonaws.com/123456789012/xclaw-pushes.fifo
 #s3_bucket: my-xclaw-bucket
+#schedule_group: xclaw
+#scheduler_role_arn: arn:aws:iam::123456789012:role/xclaw-scheduler
+#function_arn_prefix: arn:aws:lambda:ap-east-1:123456789012:function:xclaw-
+#failed_firings_arn: arn:aws:sqs:ap-east-1:123456789012:xclaw-failed-firings
 # A folder in SSM Parameter Store whose parameters are further settings, such as api_key.
 #ssm_path: /xclaw/prod
 

@@ -109,6 +109,7 @@ pub(crate) async fn restore(config: &Path, options: Restore) -> Result<ExitCode>
     let app = open::quietly(config).await?;
     let restored =
         checked.restore(app.db()).await.context("the restore stopped; run it again to resume")?;
+    schedule_arrivals(&app).await;
     let refused: Vec<_> = restored.refused.iter().map(label).collect();
     let ok = refused.is_empty() && restored.refused_shared == 0;
     if options.json {
@@ -147,6 +148,13 @@ pub(crate) async fn delete(config: &Path, options: Delete) -> Result<ExitCode> {
         (false, false) => output::line(&format!("Nothing was stored for {name}."))?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The data is in by now, so a failure here is no failure of the command.
+pub(crate) async fn schedule_arrivals(app: &App) {
+    if let Err(error) = app.jobs().maintain().await {
+        eprintln!("warning: tasks, briefs and alerts wait for the hourly maintenance: {error}");
+    }
 }
 
 fn describe(Counts { owners, records, files, .. }: Counts) -> String {

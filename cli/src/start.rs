@@ -1,4 +1,4 @@
-//! `xclaw start`: the HTTP API, the chat platforms and the queue's consumer, in one process.
+//! `xclaw start`: the HTTP API, the chat platforms, the queues' consumer and the timer, in one process.
 
 use std::io::ErrorKind;
 use std::net::SocketAddr;
@@ -56,6 +56,7 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
     tokio::select! {
         never = app.consume_queues() => match never {},
         never = app.listen_to_platforms() => match never {},
+        never = app.jobs().keep_time() => match never {},
         _ = signals.next() => {}
     }
     tracing::info!(

@@ -58,6 +58,7 @@ impl AwsOverTls {
             ("SSL_CERT_FILE", self.roots.path().display().to_string()),
             ("XCLAW_STORE", "dynamodb".into()),
             ("XCLAW_QUEUE_URL", format!("{}/turns.fifo", self.url)),
+            ("XCLAW_PUSH_QUEUE_URL", format!("{}/pushes.fifo", self.url)),
             ("XCLAW_DEAD_LETTER_QUEUE_URL", format!("{}/dead.fifo", self.url)),
             ("XCLAW_S3_BUCKET", "xclaw".into()),
         ];

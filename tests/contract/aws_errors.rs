@@ -41,7 +41,9 @@ async fn ports_at(url: &str) -> Ports {
         table: "stub".into(),
         queue_url: Some(format!("{url}/turns.fifo")),
         dead_letter_queue_url: Some(format!("{url}/dead.fifo")),
+        push_queue_url: Some(format!("{url}/pushes.fifo")),
         bucket: Some("stub".into()),
+        ..AwsStorage::default()
     };
     Aws::emulated(url, url).ports(&storage, Arc::new(SystemClock)).await.unwrap()
 }

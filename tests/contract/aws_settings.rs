@@ -37,9 +37,8 @@ async fn mistakes_in_the_settings_are_named_before_any_request() {
 
     let storage = AwsStorage {
         table: "xclaw".into(),
-        queue_url: None,
         dead_letter_queue_url: Some(server.url().into()),
-        bucket: None,
+        ..AwsStorage::default()
     };
     let error = aws.ports(&storage, Arc::new(SystemClock)).await.err().unwrap();
     assert_eq!(error.to_string(), "`store: dynamodb` also needs `queue_url`, `s3_bucket`");

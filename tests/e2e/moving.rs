@@ -27,7 +27,6 @@ async fn a_python_folder_as_data_dir_is_announced_imported_and_never_changed() {
     assert!(first.ok && second.ok, "{first:?} {second:?}");
     assert_has(&first.stdout, "positions 2, tasks 2");
     assert_has(&first.stdout, "To confirm with web chen:");
-    assert_has(&first.stderr, "does not run them yet");
     assert_has(&second.stdout, "nothing new");
     assert_eq!(server.get("/api/sessions").await.as_array().unwrap().len(), 3);
     let after = folders::files(&folder);

@@ -9,7 +9,7 @@ use xclaw_core::settings::AwsStorage;
 const REGION: &str = "us-east-1";
 const DUMMY_KEY: &str = "dummy-for-emulators";
 
-/// The addresses of dynoxide for DynamoDB, and of moto for SQS, S3 and SSM. In-process ports come
+/// The addresses of dynoxide for DynamoDB, and of moto for SQS, S3, SSM and Scheduler. In-process ports come
 /// from `xclaw_aws::Aws::emulated(&peers.dynamodb, &peers.moto).ports(&stack.storage, clock)`.
 #[derive(Clone)]
 pub struct AwsPeers {
@@ -42,14 +42,20 @@ impl AwsPeers {
         Some(Self { dynamodb, moto, http: reqwest::Client::builder().no_proxy().build().unwrap() })
     }
 
-    /// Creates a table, a FIFO queue with its dead-letter queue, and a bucket.
+    /// Creates a table, two FIFO queues with dead-letter queues, a bucket and a schedule group.
     pub async fn create(&self) -> AwsStack {
         let name = format!("xclaw-{:016x}", id::unique());
-        let ((), (queue, dead_letters), ()) = tokio::join!(
+        let pushes = format!("{name}-pushes");
+        let ((), (queue, dead_letters), (pushes, _), (), ()) = tokio::join!(
             self.create_table(&name),
             self.create_queues(&name),
-            self.create_bucket(&name)
+            self.create_queues(&pushes),
+            self.create_bucket(&name),
+            self.create_schedule_group(&name)
         );
+        let role = format!("arn:aws:iam::123456789012:role/{name}");
+        let functions = format!("arn:aws:lambda:{REGION}:123456789012:function:{name}-");
+        let failed_firings = format!("arn:aws:sqs:{REGION}:123456789012:{name}-failed");
         let mut variables = variables(&self.moto);
         let own = [
             ("AWS_ENDPOINT_URL_DYNAMODB", self.dynamodb.as_str()),
@@ -57,14 +63,24 @@ impl AwsPeers {
             ("XCLAW_DYNAMODB_TABLE", &name),
             ("XCLAW_QUEUE_URL", &queue),
             ("XCLAW_DEAD_LETTER_QUEUE_URL", &dead_letters),
+            ("XCLAW_PUSH_QUEUE_URL", &pushes),
             ("XCLAW_S3_BUCKET", &name),
+            ("XCLAW_SCHEDULE_GROUP", &name),
+            ("XCLAW_SCHEDULER_ROLE_ARN", &role),
+            ("XCLAW_FUNCTION_ARN_PREFIX", &functions),
+            ("XCLAW_FAILED_FIRINGS_ARN", &failed_firings),
         ];
         variables.extend(own.map(|(name, value)| (name.to_owned(), value.to_owned())));
         let storage = AwsStorage {
             table: name.clone(),
             queue_url: Some(queue),
             dead_letter_queue_url: Some(dead_letters),
-            bucket: Some(name),
+            push_queue_url: Some(pushes),
+            bucket: Some(name.clone()),
+            schedule_group: Some(name),
+            scheduler_role_arn: Some(role),
+            function_arn_prefix: Some(functions),
+            failed_firings_arn: Some(failed_firings),
         };
         AwsStack { storage, variables }
     }
@@ -114,6 +130,28 @@ impl AwsPeers {
         let request = self.http.put(format!("{}/{name}", self.moto));
         let response = request.header("authorization", authorization("s3")).send().await.unwrap();
         response.error_for_status().unwrap();
+    }
+
+    async fn create_schedule_group(&self, name: &str) {
+        let request = self.http.post(format!("{}/schedule-groups/{name}", self.moto));
+        let request = request.header("authorization", authorization("scheduler")).json(&json!({}));
+        request.send().await.unwrap().error_for_status().unwrap();
+    }
+
+    /// The schedules of `group`, as GetSchedule gives them.
+    pub async fn schedules(&self, group: &str) -> Vec<Value> {
+        let get = async |path: String| -> Value {
+            let request = self.http.get(format!("{}/schedules{path}", self.moto));
+            let response = request.header("authorization", authorization("scheduler")).send().await;
+            response.unwrap().error_for_status().unwrap().json().await.unwrap()
+        };
+        let mut schedules = Vec::new();
+        for listed in get(format!("?ScheduleGroup={group}")).await["Schedules"].as_array().unwrap()
+        {
+            let name = listed["Name"].as_str().unwrap();
+            schedules.push(get(format!("/{name}?groupName={group}")).await);
+        }
+        schedules
     }
 
     async fn call(&self, endpoint: &str, service: &str, target: &str, body: Value) -> Value {

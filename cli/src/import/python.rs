@@ -9,9 +9,7 @@ use serde_json::json;
 use xclaw_core::Settings;
 use xclaw_moving::python::{self, Added, Source};
 
-use crate::{open, output};
-
-const TASKS_WAIT: &str = "Tasks are stored, but this version does not run them yet.";
+use crate::{moving, open, output};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -31,9 +29,7 @@ pub(crate) async fn run(config: &Path, options: Options) -> Result<ExitCode> {
         .context("the import stopped; run it again to resume")?;
     let Added { conversations, messages, notes, memories, watchlist, positions, tasks, .. } =
         report.added;
-    if tasks > 0 {
-        eprintln!("{TASKS_WAIT}");
-    }
+    moving::schedule_arrivals(&app).await;
     if options.json {
         let python::Report { added, confirm, left_behind, .. } = report;
         output::json(

@@ -5,6 +5,7 @@
 
 mod job;
 mod push;
+mod timer;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use xclaw_core::ports::{Firing, Function, Ports, QueueError, SchedulerError};
 use xclaw_market::MarketData;
 
 pub use job::{Job, Outcome};
+pub use timer::Timer;
 
 /// Clones share everything.
 #[derive(Clone)]
@@ -66,6 +68,22 @@ impl Jobs {
 
             Function::Maintenance => Ok(()),
         }
+    }
+
+    /// Brings the schedules into line with the Store.
+    pub async fn maintain(&self) -> Result<(), JobError> {
+        self.fire(&timer::maintenance(self.0.db.clock())).await
+    }
+
+    /// Fires the schedules that no service fires, and `maintenance`, until the future is dropped.
+    pub async fn keep_time(&self) -> std::convert::Infallible {
+        let (jobs, scheduler) = (self.clone(), self.0.ports.scheduler.clone());
+        let fire = move |firing| {
+            let jobs = jobs.clone();
+            async move { jobs.fire(&firing).await }
+        };
+        let (clock, beat) = (self.0.db.shared_clock(), std::time::Duration::from_secs(1));
+        Timer { scheduler, clock, beat, fire }.run().await
     }
 
     /// Works on a queued job, until `deadline` at the latest.

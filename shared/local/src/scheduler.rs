@@ -9,7 +9,6 @@ use xclaw_core::db::{Changes, Db, Record, Stored};
 use xclaw_core::ports::{Expect, Firing, Key, Query, Schedule, Scheduler, SchedulerError, Timing};
 
 const PARTITION: &str = "schedules";
-const AT_A_TIME: usize = 200;
 
 pub(crate) struct StoredScheduler(pub Db);
 
@@ -74,6 +73,7 @@ impl StoredScheduler {
 #[async_trait]
 impl Scheduler for StoredScheduler {
     async fn put(&self, schedule: &Schedule) -> Result<(), SchedulerError> {
+        schedule.check()?;
         let Schedule { name, timing, function, subject } = schedule.clone();
         let now = self.0.clock().now();
         let (at, cron) = match &timing {
@@ -104,20 +104,24 @@ impl Scheduler for StoredScheduler {
 
     async fn due(&self) -> Result<Vec<Firing>, SchedulerError> {
         let now = self.0.clock().now();
-        let soonest =
-            |limit| self.0.query::<Entry>(Query { limit, ..Query::new(PARTITION, "due#") });
-        // An idle timer reads one record.
-        if soonest(1).await?.first().is_none_or(|entry| entry.value.next.at > now) {
-            return Ok(Vec::new());
-        }
-        let due = soonest(AT_A_TIME).await?.into_iter().map(|entry| entry.value);
+        // An idle timer reads one record, and no number of stuck firings hides a later one.
+        let mut limit = 1;
+        let soonest = loop {
+            let read =
+                self.0.query::<Entry>(Query { limit, ..Query::new(PARTITION, "due#") }).await?;
+            if read.get(limit - 1).is_none_or(|last| last.value.next.at > now) {
+                break read;
+            }
+            limit *= 16;
+        };
+        let due = soonest.into_iter().map(|entry| entry.value);
         let latest = |entry: Entry| {
             let missed = entry.rule().and_then(|(cron, zone)| {
                 cron.after(entry.next.at, &zone).take_while(|time| *time <= now).last()
             });
             Firing { at: missed.unwrap_or(entry.next.at), ..entry.next }
         };
-        Ok(due.take_while(|entry| entry.next.at <= now).map(latest).collect())
+        Ok(due.filter(|entry| entry.next.at <= now).map(latest).collect())
     }
 
     async fn fired(&self, firing: &Firing) -> Result<(), SchedulerError> {

@@ -18,6 +18,21 @@ pub struct Schedule {
     pub subject: String,
 }
 
+impl Schedule {
+    /// Refuses what EventBridge Scheduler would refuse. Every adapter calls this first.
+    pub fn check(&self) -> Result<(), SchedulerError> {
+        let Self { name, timing, .. } = self;
+        let allowed = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'z' | b'-');
+        if !(1..=64).contains(&name.len()) || !name.bytes().all(allowed) {
+            Err(SchedulerError(format!("the name {name:?} is not 1 to 64 of 0-9, a-z and -")))
+        } else if matches!(timing, Timing::Cron(_, zone) if zone.iana_name().is_none()) {
+            Err(SchedulerError("the time zone has no IANA name".into()))
+        } else {
+            Ok(())
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Timing {
     /// The schedule deletes itself afterwards.
@@ -34,6 +49,17 @@ pub enum Function {
     MarketPush,
     PriceAlerts,
     Maintenance,
+}
+
+impl Function {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ScheduledTask => "scheduled-task",
+            Self::MarketPush => "market-push",
+            Self::PriceAlerts => "price-alerts",
+            Self::Maintenance => "maintenance",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,7 +89,7 @@ pub trait Scheduler: Send + Sync {
     /// The schedules whose names start with `prefix`, each with the time that it was put.
     async fn list(&self, prefix: &str) -> Result<Vec<(String, Timestamp)>, SchedulerError>;
 
-    /// Some of the firings that are due, where it is this process that must make them. Each comes
+    /// The firings that are due, where it is this process that must make them. Each comes
     /// back until it has been [`Self::fired`].
     async fn due(&self) -> Result<Vec<Firing>, SchedulerError> {
         Ok(Vec::new())

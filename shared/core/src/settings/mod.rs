@@ -95,12 +95,18 @@ pub struct StorageSettings {
     pub aws: Option<AwsStorage>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct AwsStorage {
     pub table: String,
     pub queue_url: Option<String>,
+    pub push_queue_url: Option<String>,
     pub dead_letter_queue_url: Option<String>,
     pub bucket: Option<String>,
+    pub schedule_group: Option<String>,
+    pub scheduler_role_arn: Option<String>,
+    /// A function's name completes it.
+    pub function_arn_prefix: Option<String>,
+    pub failed_firings_arn: Option<String>,
 }
 
 impl Settings {
@@ -249,7 +255,12 @@ impl StorageSettings {
             table: keys.text("dynamodb_table")?.unwrap_or_else(|| "xclaw".into()),
             queue_url: keys.url("queue_url")?.map(String::from),
             dead_letter_queue_url: keys.url("dead_letter_queue_url")?.map(String::from),
+            push_queue_url: keys.url("push_queue_url")?.map(String::from),
             bucket: keys.text("s3_bucket")?,
+            schedule_group: keys.text("schedule_group")?,
+            scheduler_role_arn: keys.text("scheduler_role_arn")?,
+            function_arn_prefix: keys.text("function_arn_prefix")?,
+            failed_firings_arn: keys.text("failed_firings_arn")?,
         };
         let on_aws = keys.choice("store", &[("sqlite", false), ("dynamodb", true)])?;
         let data_dir = keys.text("data_dir")?.unwrap_or_else(|| "./xclaw.data".into());
