@@ -1,6 +1,7 @@
 //! What the Lambdas that run the app share: starting it, and turning Lambda's events into its calls.
 
 mod deadline;
+pub mod firing;
 pub mod http;
 pub mod sqs;
 
@@ -23,6 +24,9 @@ pub async fn run(serve: impl AsyncFnOnce(App) -> Result<(), lambda_runtime::Erro
 pub async fn start() -> Result<(Config, Ports)> {
     let aws = Aws::from_env();
     let config = Config::read(&aws.with_parameters(xclaw_start::sources()?).await?)?;
-    let ports = xclaw_start::open(&aws, &config.settings).await?;
+    let mut ports = xclaw_start::open(&aws, &config.settings).await?;
+    if let Some(storage) = &config.settings.storage.aws {
+        ports.scheduler = aws.scheduler(storage).await?;
+    }
     Ok((config, ports))
 }

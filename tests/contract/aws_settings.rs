@@ -41,5 +41,13 @@ async fn mistakes_in_the_settings_are_named_before_any_request() {
         ..AwsStorage::default()
     };
     let error = aws.ports(&storage, Arc::new(SystemClock)).await.err().unwrap();
-    assert_eq!(error.to_string(), "`store: dynamodb` also needs `queue_url`, `s3_bucket`");
+    assert_eq!(
+        error.to_string(),
+        "`store: dynamodb` also needs `queue_url`, `push_queue_url`, `s3_bucket`"
+    );
+
+    let storage = AwsStorage { schedule_group: Some("xclaw".into()), ..storage };
+    let error = aws.scheduler(&storage).await.unwrap().list("").await.unwrap_err().to_string();
+    let named = "needs `scheduler_role_arn`, `function_arn_prefix`, `failed_firings_arn`";
+    assert!(error.ends_with(named), "{error}");
 }

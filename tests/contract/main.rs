@@ -32,8 +32,10 @@ mod queue;
 mod records;
 mod repositories;
 mod retries;
+mod scheduler;
 mod sqlite_file;
 mod store;
 mod store_queries;
+mod timer;
 
 use backend::Backend;

@@ -20,12 +20,13 @@ pub fn sources() -> Result<Sources, SettingsError> {
     Sources::standard(&config.map_or(Sources::DEFAULT_FILE.into(), PathBuf::from))
 }
 
-/// Installs the JSON logger and opens the ports.
+/// Installs the JSON logger and opens the ports. On AWS they have no scheduler, which a webhook
+/// should not link.
 pub async fn open(aws: &Aws, settings: &Settings) -> Result<Ports> {
     logging::init(Format::Json, settings.log_level, settings.redactor.clone());
     let clock = Arc::new(SystemClock);
     Ok(match &settings.storage.aws {
-        Some(storage) => aws.ports(storage, clock).await?,
+        Some(storage) => aws.ports_without_scheduler(storage, clock).await?,
         #[cfg(feature = "sqlite")]
         None => xclaw_local::open(&settings.storage.data_dir, clock)?,
         #[cfg(not(feature = "sqlite"))]

@@ -1,4 +1,4 @@
-//! The ports on DynamoDB, SQS and S3, and settings from SSM Parameter Store.
+//! The ports on DynamoDB, SQS, S3 and EventBridge Scheduler, and settings from SSM Parameter Store.
 
 mod config;
 mod dynamodb;
@@ -13,11 +13,13 @@ use std::sync::Arc;
 use aws_config::SdkConfig;
 use tokio::sync::OnceCell;
 use xclaw_core::Clock;
-use xclaw_core::ports::Ports;
+use xclaw_core::ports::{Ports, Scheduler};
 use xclaw_core::settings::{AwsStorage, Sources};
 
 use crate::dynamodb::DynamoStore;
 use crate::s3::S3Blobs;
+pub use crate::scheduler::firing;
+use crate::scheduler::{EventBridge, Played, Unavailable};
 use crate::sqs::SqsQueue;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,26 +73,63 @@ impl Aws {
         storage: &AwsStorage,
         clock: Arc<dyn Clock>,
     ) -> Result<Ports, AwsError> {
-        let needed = [
+        let ports = self.ports_without_scheduler(storage, clock).await?;
+        Ok(Ports { scheduler: self.scheduler(storage).await?, ..ports })
+    }
+
+    /// A binary that calls only this links nothing of Scheduler's SDK.
+    pub async fn ports_without_scheduler(
+        &self,
+        storage: &AwsStorage,
+        clock: Arc<dyn Clock>,
+    ) -> Result<Ports, AwsError> {
+        let [queue, pushes, dead_letters, bucket] = required([
             ("queue_url", &storage.queue_url),
+            ("push_queue_url", &storage.push_queue_url),
             ("dead_letter_queue_url", &storage.dead_letter_queue_url),
             ("s3_bucket", &storage.bucket),
-        ];
-        let [(_, Some(queue)), (_, Some(dead_letters)), (_, Some(bucket))] = needed else {
-            let missing = needed.iter().filter(|(_, value)| value.is_none());
-            return Err(AwsError::MissingSettings(missing.map(|(key, _)| *key).collect()));
-        };
+        ])?;
         let sdk = self.sdk().await?;
         Ok(Ports {
             store: Arc::new(DynamoStore::new(sdk, storage.table.clone(), clock)),
-            queue: Arc::new(SqsQueue::new(sdk, queue.clone(), dead_letters.clone())),
-            pushes: Arc::new(SqsQueue::new(sdk, queue.clone(), dead_letters.clone())),
-            scheduler: Arc::new(scheduler::Unconfigured),
-            blobs: Arc::new(S3Blobs::new(sdk, bucket)),
+            queue: Arc::new(SqsQueue::new(sdk, queue, dead_letters.clone())),
+            pushes: Arc::new(SqsQueue::new(sdk, pushes, dead_letters)),
+            scheduler: Arc::new(Unavailable("this function has none".into())),
+            blobs: Arc::new(S3Blobs::new(sdk, &bucket)),
         })
+    }
+
+    /// Missing settings show at its first call, so that commands that schedule nothing need none.
+    pub async fn scheduler(&self, storage: &AwsStorage) -> Result<Arc<dyn Scheduler>, AwsError> {
+        Ok(match EventBridge::new(self.sdk().await?, storage) {
+            Ok(scheduler) => Arc::new(scheduler),
+            Err(error) => Arc::new(Unavailable(error.to_string())),
+        })
+    }
+
+    /// One that also says what is due, for an emulator that fires nothing.
+    pub async fn played_scheduler(
+        &self,
+        storage: &AwsStorage,
+        clock: Arc<dyn Clock>,
+    ) -> Result<Arc<dyn Scheduler>, AwsError> {
+        Ok(Arc::new(Played::new(EventBridge::new(self.sdk().await?, storage)?, clock)))
     }
 
     async fn sdk(&self) -> Result<&SdkConfig, AwsError> {
         self.0.get_or_try_init(config::from_env).await
+    }
+}
+
+/// The values of `settings`, or the names of those that have none.
+fn required<const N: usize>(
+    settings: [(&'static str, &Option<String>); N],
+) -> Result<[String; N], AwsError> {
+    let missing: Vec<_> =
+        settings.iter().filter(|(_, value)| value.is_none()).map(|(key, _)| *key).collect();
+    if missing.is_empty() {
+        Ok(settings.map(|(_, value)| value.clone().unwrap_or_default()))
+    } else {
+        Err(AwsError::MissingSettings(missing))
     }
 }
