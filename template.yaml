@@ -13,6 +13,12 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 90, 180, 365]
+  PushConcurrency:
+    Type: Number
+    Default: 5
+    MinValue: 2
+    MaxValue: 1000
+    Description: How many workers may send pushes at once. The rest are kept for chats.
   FeishuEnabled:
     Type: String
     Default: "false"
@@ -62,8 +68,14 @@ Globals:
         XCLAW_STORE: dynamodb
         XCLAW_DYNAMODB_TABLE: !Ref Table
         XCLAW_QUEUE_URL: !Ref Turns
+        XCLAW_PUSH_QUEUE_URL: !Ref Pushes
         XCLAW_DEAD_LETTER_QUEUE_URL: !Ref DeadLetters
         XCLAW_S3_BUCKET: !Ref Blobs
+        XCLAW_SCHEDULE_GROUP: !Ref Schedules
+        XCLAW_SCHEDULER_ROLE_ARN: !GetAtt SchedulerRole.Arn
+        # Spelled out, because a function cannot refer to itself.
+        XCLAW_FUNCTION_ARN_PREFIX: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-
+        XCLAW_FAILED_FIRINGS_ARN: !GetAtt FailedFirings.Arn
         XCLAW_SSM_PATH: !Ref SsmPath
         XCLAW_FEISHU_ENABLED: !Ref FeishuEnabled
         XCLAW_WECOM_ENABLED: !Ref WecomEnabled
@@ -116,6 +128,29 @@ Resources:
         # A backstop: the worker itself gives up on a turn that makes no progress.
         maxReceiveCount: 20
 
+  Pushes:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      FifoQueue: true
+      VisibilityTimeout: 960
+      MessageRetentionPeriod: 1209600
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetters.Arn
+        maxReceiveCount: 20
+
+  # Neither Scheduler nor Lambda takes a FIFO queue for this.
+  FailedFirings:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      MessageRetentionPeriod: 1209600
+
+  Schedules:
+    Type: AWS::Scheduler::ScheduleGroup
+
   DeadLetters:
     Type: AWS::SQS::Queue
     DeletionPolicy: Delete
@@ -154,7 +189,21 @@ Resources:
             Resource: !GetAtt Blobs.Arn
           - Effect: Allow
             Action: sqs:SendMessage
-            Resource: [!GetAtt Turns.Arn, !GetAtt DeadLetters.Arn]
+            Resource: [!GetAtt Turns.Arn, !GetAtt Pushes.Arn, !GetAtt DeadLetters.Arn]
+          - Effect: Allow
+            Action:
+              - scheduler:CreateSchedule
+              - scheduler:DeleteSchedule
+              - scheduler:GetSchedule
+              - scheduler:UpdateSchedule
+            Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${Schedules}/*
+          # IAM cannot limit this one to a group.
+          - { Effect: Allow, Action: scheduler:ListSchedules, Resource: "*" }
+          - Effect: Allow
+            Action: iam:PassRole
+            Resource: !GetAtt SchedulerRole.Arn
+            Condition:
+              StringEquals: { iam:PassedToService: scheduler.amazonaws.com }
           - Effect: Allow
             Action: ssm:GetParametersByPath
             Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}
@@ -180,7 +229,7 @@ Resources:
           - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
       ManagedPolicyArns: [!Ref RunTurns]
       Policies:
-        - PolicyName: ConsumeTurns
+        - PolicyName: ConsumeQueues
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
@@ -190,7 +239,7 @@ Resources:
                   - sqs:DeleteMessage
                   - sqs:GetQueueAttributes
                   - sqs:ReceiveMessage
-                Resource: !GetAtt Turns.Arn
+                Resource: [!GetAtt Turns.Arn, !GetAtt Pushes.Arn]
 
   Chat:
     Type: AWS::Serverless::Function
@@ -230,6 +279,106 @@ Resources:
             # In a larger batch, one slow conversation would hold up the others.
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
+        Pushes:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt Pushes.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: { MaximumConcurrency: !Ref PushConcurrency }
+
+  SchedulerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: { Service: scheduler.amazonaws.com }
+            Condition:
+              StringEquals:
+                aws:SourceAccount: !Ref AWS::AccountId
+                aws:SourceArn: !GetAtt Schedules.Arn
+      Policies:
+        - PolicyName: Fire
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource:
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-scheduled-task
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-market-push
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-price-alerts
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-maintenance
+              - { Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt FailedFirings.Arn }
+
+  FiringRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+      ManagedPolicyArns: [!Ref RunTurns]
+      Policies:
+        - PolicyName: KeepFailedFirings
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - { Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt FailedFirings.Arn }
+
+  ScheduledTask:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-scheduled-task
+      CodeUri: target/lambda/scheduled-task
+      Role: !GetAtt FiringRole.Arn
+      Timeout: 60
+      DeadLetterQueue: { Type: SQS, TargetArn: !GetAtt FailedFirings.Arn }
+
+  MarketPush:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-market-push
+      CodeUri: target/lambda/market-push
+      Role: !GetAtt FiringRole.Arn
+      Timeout: 300
+      DeadLetterQueue: { Type: SQS, TargetArn: !GetAtt FailedFirings.Arn }
+
+  PriceAlerts:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-price-alerts
+      CodeUri: target/lambda/price-alerts
+      Role: !GetAtt FiringRole.Arn
+      Timeout: 120
+      DeadLetterQueue: { Type: SQS, TargetArn: !GetAtt FailedFirings.Arn }
+
+  Maintenance:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-maintenance
+      CodeUri: target/lambda/maintenance
+      Role: !GetAtt FiringRole.Arn
+      Timeout: 900
+      DeadLetterQueue: { Type: SQS, TargetArn: !GetAtt FailedFirings.Arn }
+
+  HourlyMaintenance:
+    Type: AWS::Scheduler::Schedule
+    Properties:
+      Name: maintenance
+      GroupName: !Ref Schedules
+      # Away from the round times that people choose.
+      ScheduleExpression: cron(47 * * * ? *)
+      FlexibleTimeWindow: { Mode: "OFF" }
+      Target:
+        Arn: !GetAtt Maintenance.Arn
+        RoleArn: !GetAtt SchedulerRole.Arn
+        Input: '{"function":"maintenance","name":"maintenance","subject":"","at":"<aws.scheduler.scheduled-time>"}'
+        RetryPolicy: { MaximumRetryAttempts: 20, MaximumEventAgeInSeconds: 3600 }
+        DeadLetterConfig: { Arn: !GetAtt FailedFirings.Arn }
 
   # A webhook faces strangers, so it can read no secret but its own platform's.
   ReceiveWebhooks:
@@ -445,7 +594,17 @@ Outputs:
     Value: !Ref Table
   QueueUrl:
     Value: !Ref Turns
+  PushQueueUrl:
+    Value: !Ref Pushes
   DeadLetterQueueUrl:
     Value: !Ref DeadLetters
   Bucket:
     Value: !Ref Blobs
+  ScheduleGroup:
+    Value: !Ref Schedules
+  SchedulerRoleArn:
+    Value: !GetAtt SchedulerRole.Arn
+  FunctionArnPrefix:
+    Value: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-
+  FailedFiringsArn:
+    Value: !GetAtt FailedFirings.Arn

@@ -19,7 +19,8 @@ pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
     let model = settings.model.is_configured().then(|| describe(&settings.model));
     let fallback = settings.fallback_model.as_ref().map(describe);
     let sources = quote_sources(&settings.market).map(Source::id);
-    let (queue, relayed) = (status.queue, settings.market.relay_url.is_some());
+    let (queue, pushes, relayed) =
+        (status.queue, status.pushes, settings.market.relay_url.is_some());
 
     if whose.json {
         output::json(&json!({
@@ -27,6 +28,7 @@ pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
             "fallback_model": fallback,
             "store": settings.storage.name(),
             "queue": { "waiting": queue.waiting, "in_flight": queue.in_flight, "dead": queue.dead },
+            "pushes": { "waiting": pushes.waiting, "in_flight": pushes.in_flight },
             "usage": { "date": status.today, "chat_id": owner.id(), "owner": status.owner_usage, "total": status.total_usage },
             "sources": sources,
             "relayed": relayed,
@@ -45,6 +47,7 @@ pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
                 queue.waiting, queue.in_flight, queue.dead
             ),
         ),
+        ("Pushes", format!("{} waiting, {} in flight", pushes.waiting, pushes.in_flight)),
         ("Usage", format!("{}: {} by {}", status.today, spent(status.owner_usage), owner.id())),
         ("", format!("{}: {} in all", status.today, spent(status.total_usage))),
         ("Sources", sources.join(", then ") + if relayed { ", through the relay" } else { "" }),

@@ -26,3 +26,4 @@ mod answers;
 mod deployment;
 mod platforms;
 mod refusals;
+mod schedules;

@@ -22,6 +22,8 @@ const MODEL_CHECK_TIME: Duration = Duration::from_secs(60);
 #[non_exhaustive]
 pub struct Status {
     pub queue: Depth,
+    /// Its dead letters are those of `queue`.
+    pub pushes: Depth,
     pub today: Date,
     pub owner_usage: Usage,
     pub total_usage: Usage,
@@ -32,7 +34,8 @@ impl App {
         let (db, today) = (&self.0.db, self.0.engine.today());
         let (owner_usage, total_usage) =
             tokio::try_join!(usage::of_owner(db, owner, today), usage::of_deployment(db, today))?;
-        Ok(Status { queue: self.queue_depth().await?, today, owner_usage, total_usage })
+        let (queue, pushes) = tokio::try_join!(self.queue_depth(), self.0.pushes.depth())?;
+        Ok(Status { queue, pushes, today, owner_usage, total_usage })
     }
 
     pub async fn queue_depth(&self) -> Result<Depth, QueueError> {
