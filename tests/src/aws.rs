@@ -114,6 +114,9 @@ impl AwsPeers {
 
     /// Returns the URLs of `NAME.fifo` and its dead-letter queue.
     pub async fn create_queues(&self, name: &str) -> (String, String) {
+        // moto can answer 500 when queues are made at the same time.
+        static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+        let _turn = ONE_AT_A_TIME.lock().await;
         let create = async |name: String, attributes: Value| {
             let queue = json!({"QueueName": name, "Attributes": attributes});
             let created = self.call(&self.moto, "sqs", "AmazonSQS.CreateQueue", queue).await;
