@@ -5,11 +5,13 @@ use xclaw_core::ports::{Outgoing, QueueError};
 
 use crate::Jobs;
 use crate::push::Push;
+use crate::tasks::Call;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Job {
+    Task(Call),
     Push(Push),
 }
 
@@ -29,6 +31,7 @@ impl Job {
     /// Whether it goes through the queue of turns, and not that of pushes.
     pub fn needs_model(&self) -> bool {
         match self {
+            Self::Task(call) => call.needs_model,
             Self::Push(_) => false,
         }
     }

@@ -5,6 +5,7 @@
 
 mod job;
 mod push;
+mod tasks;
 mod timer;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use xclaw_core::ports::{Firing, Function, Ports, QueueError, SchedulerError};
 use xclaw_market::MarketData;
 
 pub use job::{Job, Outcome};
+pub use tasks::Rule;
 pub use timer::Timer;
 
 /// Clones share everything.
@@ -54,19 +56,19 @@ impl Jobs {
 
     /// The tools that manage them.
     pub fn skill(&self) -> Skill {
-        Skill::new("task_management")
+        self.task_tools(Skill::new("task_management"))
     }
 
     /// Acts on a schedule's firing. It is safe to repeat, in any process, and at the same time.
     pub async fn fire(&self, firing: &Firing) -> Result<(), JobError> {
         match firing.function {
-            Function::ScheduledTask => Ok(()),
+            Function::ScheduledTask => self.fire_task(firing).await,
 
             Function::MarketPush => Ok(()),
 
             Function::PriceAlerts => Ok(()),
 
-            Function::Maintenance => Ok(()),
+            Function::Maintenance => self.repair_tasks().await,
         }
     }
 
@@ -91,9 +93,10 @@ impl Jobs {
         &self,
         engine: &Engine,
         job: &Job,
-        _deadline: Option<Instant>,
+        deadline: Option<Instant>,
     ) -> Result<Outcome, JobError> {
         match job {
+            Job::Task(call) => self.run_task(engine, call, deadline).await,
             Job::Push(push) => {
                 Ok(self.deliver(engine, push).await?.map_or(Outcome::Later, |_| Outcome::Done))
             }

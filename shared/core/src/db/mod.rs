@@ -105,6 +105,20 @@ impl Db {
         Ok(records)
     }
 
+    /// Like [`Self::query`], but a record that cannot be read is logged and left out.
+    pub async fn query_readable<T: Record>(&self, query: Query) -> Result<Vec<Stored<T>>, DbError> {
+        let mut records = Vec::new();
+        for item in self.items(query).await? {
+            match self.open(item).await {
+                Err(error @ (DbError::Damaged(..) | DbError::Newer(_))) => {
+                    tracing::error!(%error, "a record is passed over");
+                }
+                record => records.extend(record?),
+            }
+        }
+        Ok(records)
+    }
+
     pub(crate) async fn is_empty(&self, partition: &str) -> Result<bool, DbError> {
         Ok(self.items(Query { limit: 1, ..Query::new(partition, "") }).await?.is_empty())
     }

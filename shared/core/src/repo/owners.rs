@@ -41,6 +41,11 @@ pub async fn is_registered(db: &Db, owner: &OwnerId) -> Result<bool, DbError> {
     Ok(db.get::<Entry>(&Key::new(PARTITION, owner.key())).await?.is_some())
 }
 
+/// The owner whose [`OwnerId::key`] is `key`.
+pub async fn find(db: &Db, key: &str) -> Result<Option<OwnerId>, DbError> {
+    Ok(db.get::<Entry>(&Key::new(PARTITION, key)).await?.map(|entry| entry.value.owner))
+}
+
 /// Takes `owner` off the list, once nothing of theirs is left.
 pub fn unregister(changes: &mut Changes, owner: &OwnerId) {
     changes.delete(Key::new(PARTITION, owner.key()), Expect::Anything);

@@ -21,14 +21,113 @@ pub struct Task {
     pub prompt: String,
     pub trigger: Trigger,
     pub status: Status,
-    /// The name of the owner's conversation that gets the result.
+    #[serde(default)]
+    pub kind: Kind,
+    /// Who gets the results, if not the owner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<OwnerId>,
+    /// The name of the speaker's conversation that gets the result.
     pub conversation: String,
-    /// No scheduler has been told of the task as it now is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// It was imported, and no scheduler has been told of it yet.
     pub needs_scheduling: bool,
     pub created_at: Timestamp,
+    /// When it was last resumed or first scheduled. Nothing before that is missed or held against it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub active_since: Option<Timestamp>,
+    /// The latest of its times that has been run or recorded as missed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_due: Option<Timestamp>,
+    /// The latest, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<Run>,
 }
 
-impl Record for Task {}
+impl Record for Task {
+    const VERSION: u32 = 2;
+}
+
+impl Task {
+    /// An active task for the model, which reports to its owner's `conversation`.
+    pub fn new(
+        description: &str,
+        prompt: &str,
+        trigger: Trigger,
+        conversation: &str,
+        created_at: Timestamp,
+    ) -> Self {
+        Self {
+            id: 0,
+            description: description.into(),
+            prompt: prompt.into(),
+            trigger,
+            status: Status::Active,
+            kind: Kind::Model,
+            speaker: None,
+            conversation: conversation.into(),
+            target: None,
+            needs_scheduling: false,
+            created_at,
+            active_since: None,
+            last_due: None,
+            runs: Vec::new(),
+        }
+    }
+
+    pub fn destination(&self, owner: &OwnerId) -> Destination {
+        Destination {
+            speaker: self.speaker.as_ref().unwrap_or(owner).clone().without_rights(),
+            conversation: self.conversation.clone(),
+            target: self.target.clone(),
+        }
+    }
+
+    pub fn report_to(&mut self, to: Destination) {
+        (self.speaker, self.conversation, self.target) =
+            (Some(to.speaker), to.conversation, to.target);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Model,
+    /// The prompt is sent as it is.
+    Reminder,
+    /// The prompt is a checklist, and the model may stay silent.
+    Heartbeat,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    /// A hash of its cause, and the id of its push.
+    pub id: String,
+    pub due: Timestamp,
+    pub manual: bool,
+    pub late: bool,
+    pub state: RunState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Running,
+    Delivered,
+    /// There was nothing to say.
+    Silent,
+    /// The result waits for its recipient's next message.
+    Kept,
+    /// The result is in the conversation, but did not reach the platform or the target.
+    Undelivered,
+    /// The model failed, or the budget was used up.
+    Failed,
+    Stopped,
+    /// Its recipient no longer shares the owner's data.
+    Unlinked,
+    Missed,
+}
 
 /// Where the results of a task, a brief or an alert go.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,8 +191,7 @@ pub async fn add(
     owner: &OwnerId,
     task: Task,
 ) -> Result<Option<u32>, DbError> {
-    let partition = owner.area(Area::Tasks);
-    let key = Key::new(&partition, "numbering");
+    let key = Key::new(owner.area(Area::Tasks), "numbering");
     let numbering = db.get::<Numbering>(&key).await?;
     let open = list(db, owner).await?.iter().filter(|task| task.value.status.is_open()).count();
     if task.status.is_open() && open >= MOST {
@@ -102,12 +200,19 @@ pub async fn add(
     let (id, expect) =
         numbering.map_or((1, Expect::Absent), |old| (old.value.last + 1, old.unchanged()));
     changes.put(key, &Numbering { last: id }, expect);
-    let key = Key::new(partition, format!("{PREFIX}{id:010}"));
-    changes.put(key, &Task { id, ..task }, Expect::Absent);
+    changes.put(task_key(owner, id), &Task { id, ..task }, Expect::Absent);
     Ok(Some(id))
 }
 
-/// All of the owner's tasks, oldest first.
+/// All of the owner's tasks that can be read, oldest first.
 pub async fn list(db: &Db, owner: &OwnerId) -> Result<Vec<Stored<Task>>, DbError> {
-    db.query(Query::new(owner.area(Area::Tasks), PREFIX)).await
+    db.query_readable(Query::new(owner.area(Area::Tasks), PREFIX)).await
+}
+
+pub async fn get(db: &Db, owner: &OwnerId, id: u32) -> Result<Option<Stored<Task>>, DbError> {
+    db.get(&task_key(owner, id)).await
+}
+
+fn task_key(owner: &OwnerId, id: u32) -> Key {
+    Key::new(owner.area(Area::Tasks), format!("{PREFIX}{id:010}"))
 }

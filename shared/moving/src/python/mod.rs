@@ -1,6 +1,5 @@
 //! Bringing over the data folder of a Python XClaw.
 
-mod cron;
 mod history;
 mod holdings;
 mod identity;

@@ -1,11 +1,12 @@
 //! A chat's scheduled tasks.
 
 use xclaw_agent::TurnRequest;
+use xclaw_core::Cron;
 use xclaw_core::db::Changes;
 use xclaw_core::repo::tasks::{self, Status, Task, Trigger};
 
 use super::source::Row;
-use super::{Added, Chat, ImportError, cron};
+use super::{Added, Chat, ImportError};
 
 impl Chat<'_> {
     pub(super) async fn task(&self, row: &Row, added: &mut Added) -> Result<(), ImportError> {
@@ -25,7 +26,7 @@ impl Chat<'_> {
                 return Ok((changes, 0));
             }
             match (task.status, &task.trigger) {
-                (Status::Active, Trigger::Cron { expression, .. }) if cron::numbers_weekdays(expression) => {
+                (Status::Active, Trigger::Cron { expression, .. }) if numbers_weekdays(expression) => {
                     doubt(format!("has \"{expression}\", in which 1 is now Monday; the Python XClaw took it for Tuesday"));
                 }
                 (Status::Missed, _) if row.text("status") != "missed" => {
@@ -43,8 +44,10 @@ impl Chat<'_> {
         let zone = &self.settings.timezone;
         let trigger = match (row.filled("cron_expression"), row.time_in("next_run_at", zone)) {
             (Some(typed), _) => Trigger::Cron {
-                expression: cron::tidy(typed)
-                    .ok_or_else(|| format!("\"{typed}\" is not a valid cron"))?,
+                expression: typed
+                    .parse::<Cron>()
+                    .map_err(|_| format!("\"{typed}\" is not a valid cron"))?
+                    .to_string(),
                 zone: zone.iana_name().unwrap_or("UTC").into(),
                 trading_days: None,
             },
@@ -59,15 +62,15 @@ impl Chat<'_> {
             "completed" => Status::Completed,
             other => return Err(format!("its status \"{other}\" is unknown")),
         };
-        Ok(Task {
-            id: 0,
-            description: row.text("description").into(),
-            prompt: row.text("prompt").into(),
-            trigger,
-            status,
-            conversation: TurnRequest::MAIN_CONVERSATION.into(),
-            needs_scheduling: status == Status::Active,
-            created_at: self.time_of(row, "created_at"),
-        })
+        let (description, prompt) = (row.text("description"), row.text("prompt"));
+        let created_at = self.time_of(row, "created_at");
+        let task =
+            Task::new(description, prompt, trigger, TurnRequest::MAIN_CONVERSATION, created_at);
+        Ok(Task { status, needs_scheduling: status == Status::Active, ..task })
     }
+}
+
+/// Whether it has weekdays as numbers, which the Python XClaw counted from Monday.
+fn numbers_weekdays(cron: &str) -> bool {
+    cron.rsplit(' ').next().is_some_and(|field| field.contains(|c: char| c.is_ascii_digit()))
 }
