@@ -206,6 +206,7 @@ impl OwnerId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Area {
+    Alerts,
     Ledger,
     Watchlist,
     Memory,
@@ -215,10 +216,11 @@ pub enum Area {
 
 impl Area {
     pub const ALL: &[Self] =
-        &[Self::Ledger, Self::Watchlist, Self::Memory, Self::Tasks, Self::Targets];
+        &[Self::Ledger, Self::Watchlist, Self::Memory, Self::Tasks, Self::Targets, Self::Alerts];
 
     pub fn name(self) -> &'static str {
         match self {
+            Self::Alerts => "alerts",
             Self::Ledger => "ledger",
             Self::Watchlist => "watchlist",
             Self::Memory => "memory",

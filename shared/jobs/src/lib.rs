@@ -3,6 +3,7 @@
 //! A schedule's firing only checks and enqueues. Whatever it leads to has an id made of its cause,
 //! so a firing that comes twice leads to one push.
 
+mod alerts;
 mod job;
 mod push;
 mod tasks;
@@ -47,6 +48,8 @@ pub enum JobError {
     Scheduler(#[from] SchedulerError),
     #[error(transparent)]
     Turn(#[from] TurnError),
+    #[error(transparent)]
+    Template(#[from] minijinja::Error),
 }
 
 impl Jobs {
@@ -56,7 +59,7 @@ impl Jobs {
 
     /// The tools that manage them.
     pub fn skill(&self) -> Skill {
-        self.task_tools(Skill::new("task_management"))
+        self.task_tools(Skill::new("task_management")).with(alerts::PriceAlert(self.clone()))
     }
 
     /// Acts on a schedule's firing. It is safe to repeat, in any process, and at the same time.
@@ -66,9 +69,9 @@ impl Jobs {
 
             Function::MarketPush => Ok(()),
 
-            Function::PriceAlerts => Ok(()),
+            Function::PriceAlerts => self.check_alerts(firing).await,
 
-            Function::Maintenance => self.repair_tasks().await,
+            Function::Maintenance => self.repair_tasks().await.and(self.repair_alerts().await),
         }
     }
 

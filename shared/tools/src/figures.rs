@@ -4,7 +4,7 @@ use rust_decimal::{Decimal, RoundingStrategy};
 use serde_json::Number;
 
 /// Every digit that it has, and at least two places.
-pub(crate) fn price(value: Decimal) -> String {
+pub fn price(value: Decimal) -> String {
     padded(value, 2)
 }
 
@@ -13,7 +13,7 @@ pub(crate) fn padded(value: Decimal, places: u32) -> String {
     format!("{value:.*}", value.scale().max(places) as usize)
 }
 
-pub(crate) fn signed(value: Decimal) -> String {
+pub fn signed(value: Decimal) -> String {
     format!("{}{}", if value > Decimal::ZERO { "+" } else { "" }, price(value))
 }
 
@@ -42,7 +42,7 @@ pub(crate) fn large(value: Decimal) -> String {
 }
 
 /// Through its digits, so that a whole number stays whole and a fraction gains no noise.
-pub(crate) fn json(value: Option<Decimal>) -> Option<Number> {
+pub fn json(value: Option<Decimal>) -> Option<Number> {
     value?.normalize().to_string().parse().ok()
 }
 

@@ -1,7 +1,7 @@
 //! The built-in tools.
 
 mod backtest;
-mod figures;
+pub mod figures;
 mod market;
 mod memory;
 mod messaging;
@@ -17,6 +17,7 @@ use xclaw_market::MarketData;
 
 pub use backtest::BarsFile;
 use backtest::StockBacktest;
+pub use market::subject::{AssetType, interpret, title, unit, with_doubts};
 pub use messaging::messaging;
 
 /// The tools for markets, holdings and memory, grouped into the skills that `enabled_skills` names.

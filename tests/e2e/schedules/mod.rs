@@ -1,1 +1,3 @@
 //! Tasks, briefs and alerts, mostly on a clock that the test sets.
+
+mod alerts;

@@ -1,5 +1,6 @@
 //! Quick commands, which need no model and work in every channel.
 
+mod alert;
 mod backtest;
 mod link;
 mod memory;
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Remember(String),
     Memory(String),
     Watch(String),
+    Alert(String),
     Push(String),
     Usage,
     WhoAmI,
@@ -61,6 +63,7 @@ impl Command {
             ("link", code) => Some(Self::Link(code.into())),
             ("unlink", "") => Some(Self::Unlink),
             ("memory", words) => Some(Self::Memory(words.into())),
+            ("alert" | "alerts", words) => Some(Self::Alert(words.into())),
             ("watch", words) => Some(Self::Watch(words.into())),
             ("push", words) => Some(Self::Push(words.into())),
             ("usage", "") => Some(Self::Usage),
@@ -102,6 +105,7 @@ impl Command {
             Self::Unlink => link::unlink(app.db(), owner).await?,
             Self::Remember(fact) => return memory::remember(app, request, &fact).await,
             Self::Memory(words) => memory::run(app, owner, &words).await?,
+            Self::Alert(words) => alert::run(app, request, &words).await?,
             Self::Watch(words) => watch::run(app, owner, &words).await?,
             Self::Push(words) => push::run(app, owner, &words).await?,
             Self::Usage => usage(app, owner).await?,

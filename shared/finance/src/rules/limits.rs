@@ -1,6 +1,7 @@
 //! The mainland's daily price limits.
 
 use jiff::civil::{Date, date};
+use rust_decimal::Decimal;
 
 use super::{Rules, Side};
 use crate::{Bar, Board, Exchange, Market};
@@ -29,6 +30,17 @@ impl Rules {
             _ if self.special_treatment && day < ST_WIDENED => &[5, 10],
             _ => &[10],
         }
+    }
+
+    /// The price that stops an order on `side`, for each of [`Self::limits`].
+    pub fn limit_prices(&self, day: Date, side: Side, previous_close: Decimal) -> Vec<Decimal> {
+        let direction = if side == Side::Buy { 1.0 } else { -1.0 };
+        let price = |&percent: &u8| {
+            let reference = (f64::try_from(previous_close).ok()? * self.ticks_in_one()).round();
+            let ticks = self.limit(reference, direction * f64::from(percent));
+            Some(Decimal::from(ticks as i64) / Decimal::from(self.ticks_in_one() as i64))
+        };
+        self.limits(day).iter().filter_map(price).collect()
     }
 
     /// Whether `bar` opened at the limit that stops an order on `side`.

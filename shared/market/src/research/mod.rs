@@ -5,6 +5,7 @@
 //! as [`Fetched`], with its source and time, or as a [`Gap`] that says why it is missing.
 
 mod datacenter;
+mod distributions;
 mod economy;
 mod fundamentals;
 mod json;
@@ -20,6 +21,7 @@ mod yahoo;
 
 use xclaw_finance::{Board, Symbol};
 
+pub use distributions::Distribution;
 pub use economy::{Economy, MacroIndicator, Observation, Series};
 pub use fundamentals::{Fundamentals, Results, Span, Statements, Trailing, Valuation};
 pub use limit_up::{LimitUp, LimitUpPool};

@@ -15,7 +15,7 @@ use crate::template::render;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum AssetType {
+pub enum AssetType {
     Stock,
     Index,
     Future,
@@ -29,7 +29,7 @@ pub(crate) fn hint(market: Option<Market>, kind: Option<AssetType>) -> Result<Hi
 }
 
 /// The security that the arguments `symbol`, `market` and `asset_type` mean.
-pub(crate) async fn interpret(
+pub async fn interpret(
     data: &MarketData,
     symbol: &str,
     market: Option<Market>,
@@ -49,7 +49,7 @@ pub(crate) async fn resolve(
 }
 
 /// `text`, then what else the symbol could have meant.
-pub(crate) fn with_doubts(
+pub fn with_doubts(
     text: String,
     others: impl Serialize,
     unchecked: bool,
@@ -59,7 +59,7 @@ pub(crate) fn with_doubts(
 }
 
 /// `贵州茅台（600519.SH）` or `苹果（AAPL.US，美股）`.
-pub(crate) fn title(listing: &Listing) -> String {
+pub fn title(listing: &Listing) -> String {
     let market = match listing.symbol.market() {
         Market::Cn => "",
         Market::Hk => "，港股",
@@ -78,7 +78,7 @@ pub(crate) fn money(currency: Currency, market: Market) -> &'static str {
 }
 
 /// What `symbol`'s price is counted in.
-pub(crate) fn unit(symbol: &Symbol) -> &'static str {
+pub fn unit(symbol: &Symbol) -> &'static str {
     if symbol.is_index() { "点" } else { money(symbol.currency(), symbol.market()) }
 }
 

@@ -41,6 +41,8 @@ fn rows(report: &str) -> Option<Vec<Value>> {
         row
     };
     Some(match report {
+        "RPT_SHAREBONUS_DET" => vec![json!({"SECURITY_CODE": "600519", "BONUS_IT_RATIO": null,
+            "PRETAX_BONUS_RMB": 240.5, "EX_DIVIDEND_DATE": day("2026-06-26")})],
         "RPT_F10_FINANCE_MAINFINADATA" => (QUARTERS.iter())
             .map(|(end, revenue, profit)| {
                 json!({"SECUCODE": "600519.SH", "REPORT_DATE": day(end),
