@@ -19,7 +19,7 @@ const PARAGRAPHS: usize = 100;
 fn long_reply(_: &Seen) -> Answer {
     let paragraph = |n: usize| {
         let table = match n % 17 {
-            0 => format!("\n\n| 名称 | 价格 |\n|---|---|\n| 表{n}号 | 12.5 |"),
+            0 => format!("\n\n| 名称 | 权重 |\n|---|---|\n| 表{n}号 | 12.5 |"),
             _ => String::new(),
         };
         format!("第{n}段：{}{table}\n\n", "贵州茅台今日收涨。".repeat(11))

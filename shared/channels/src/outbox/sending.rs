@@ -210,9 +210,10 @@ impl Outbox<'_> {
             self.mark(changes, &parcel.id, &parcel.ending());
             tray.parcels.remove(at);
         }
-        // A part that timed out may have arrived, and the next would then be taken for its repeat.
-        let passing = matches!(outcome, Err(SendError::Passing { .. }));
-        if outcome.is_ok() || (passing && flushed != Flushed::Later) {
+        // The platform may have counted a part that failed, and would take the next for its repeat.
+        let reached =
+            matches!(outcome, Ok(()) | Err(SendError::Passing { .. } | SendError::Refused(_)));
+        if reached && flushed != Flushed::Later {
             tray.replies += u32::from(step.origin.is_some() && step.origin == tray.origin);
             tray.sent_at.push_back(self.db.clock().now());
             let (most, _) = self.sender.limits(self.owner.principal().is_group()).rate;

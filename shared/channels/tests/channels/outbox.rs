@@ -126,6 +126,8 @@ async fn a_part_that_is_refused_twice_gives_way_to_a_notice_and_the_rest() {
     outbox.hear(&origin("2")).await.unwrap();
     outbox.flush().await.unwrap();
     assert_eq!(sender.starts(), "abb（c");
+    let numbers: Vec<_> = sender.tried.lock().unwrap().iter().map(|it| it.1).collect();
+    assert_eq!(numbers, [1, 2, 1, 2, 3]);
     assert_eq!(outbox.delivery("abc").await.unwrap(), Some(Delivery::Lost("no".into())));
 }
 

@@ -19,6 +19,7 @@ use crate::{Dialect, Limits, Markup, Payload, SendError, Sender, Sending};
 pub(super) const NO_SUCH_RIGHT: SendError = SendError::Unsupported;
 /// An account may have been verified since.
 const ASK_AGAIN_AFTER: SignedDuration = SignedDuration::from_hours(24);
+const REPLIES: u32 = 5;
 
 pub(super) struct App {
     pub id: String,
@@ -59,13 +60,17 @@ impl Sender for WeChat {
     }
 
     fn limits(&self, _: bool) -> Limits {
-        Limits { replies: Some(5), rate: (10, Duration::from_secs(1)) }
+        Limits { replies: Some(REPLIES), rate: (10, Duration::from_secs(1)) }
     }
 
     async fn send(&self, sending: &Sending<'_>, payload: Payload<'_>) -> Result<(), SendError> {
         let client = self.client.as_ref().ok_or_else(passive_only)?;
         if self.is_still_denied(client, sending).await.map_err(store_failed)? {
             return Err(passive_only());
+        }
+        // A newer message may have renewed the allowance, but then this is not the place to spend it.
+        if sending.origin.is_some() && sending.number > REPLIES {
+            return Err(SendError::Closed(format!("one message allows {REPLIES} replies")));
         }
         let (kind, content) = match payload {
             Payload::Text(text) => ("text", json!({ "content": text })),
