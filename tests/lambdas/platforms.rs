@@ -62,7 +62,11 @@ async fn each_genuine_message_is_answered_once_even_if_the_queue_was_down_at_fir
     let refused = join_all(platforms.iter().map(async |platform| {
         let first = platform.message(CHAT, 1, "一");
         let (status, body) = first.send(&url).await;
-        assert_eq!(status, 503, "{} was not told to retry: {body}", platform.name());
+        let retries = match platform.name() {
+            "qq" => (status, &*body) == (200, r#"{"d":1,"op":12}"#),
+            _ => status == 503,
+        };
+        assert!(retries, "{} was not told to retry: {status} {body}", platform.name());
         first
     }))
     .await;

@@ -121,6 +121,7 @@ async fn a_part_that_is_refused_twice_gives_way_to_a_notice_and_the_rest() {
     let refused = || Err(SendError::Refused("no".into()));
     let sender = Scripted::with([Ok(()), refused(), refused()]);
     let outbox = Outbox::of_chat(&rig.db, &owner, &sender);
+    outbox.hear(&origin("1")).await.unwrap();
     outbox.post(&letter(Kind::Reply, "abc")).await.unwrap();
     outbox.flush().await.unwrap();
     outbox.hear(&origin("2")).await.unwrap();

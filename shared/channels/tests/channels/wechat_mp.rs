@@ -105,7 +105,7 @@ async fn customer_service_shows_typing_text_and_images_within_the_allowance() {
     assert_eq!(wechat.shown("o1"), ["收到", IMAGE]);
 
     let long = rig.reply(&hear(&wechat, &rig, 2).await, &"涨".repeat(4000), vec![]).await;
-    assert!(matches!(long, Delivery::Kept(why) if why.contains("45047")));
+    assert!(matches!(long, Delivery::Kept(why) if why.contains("5 replies")));
     assert!(wechat.shown("o1")[6].contains("继续"));
 }
 

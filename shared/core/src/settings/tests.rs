@@ -76,7 +76,7 @@ fn a_bad_value_names_its_key() {
         ("compact_keep_recent", "40"),
         ("model", "[a, b]"),
         ("api_key", "“sk-abc”"),
-        ("feishu_enabled", "2"),
+        ("wechat_enabled", "2"),
     ] {
         let error = yaml(&format!("{key}: {value}")).unwrap_err().to_string();
         assert!(error.starts_with(&format!("bad value for `{key}` in x.yaml: ")), "{error}");
@@ -110,10 +110,10 @@ fn no_message_about_a_broken_file_quotes_a_secret() {
 
 #[test]
 fn a_python_users_file_loads_and_says_what_has_no_effect() {
-    let text = "stock_data_source: akshare\nwecom_agent_id: 1000001\nfeishu_enabled: true\nqq_enabled: false\nmcp_servers: []\ntimeout: 120.0\n";
+    let text = "stock_data_source: akshare\nwechat_max_reply_chars: 1500\nwechat_enabled: true\nbash_enabled: false\nmcp_servers: []\ntimeout: 120.0\n";
     assert_eq!(
         yaml(text).unwrap().warnings,
-        ["`feishu_enabled` has no effect: this version does not have that feature"]
+        ["`wechat_enabled` has no effect: this version does not have that feature"]
     );
 }
 
