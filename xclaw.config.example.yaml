@@ -176,3 +176,25 @@ web_auth_token: ""
 # A WeChat mini-program's login: docs/channels/mini-program.md.
 #wxmp_app_id: wx0123456789abcdef
 #wxmp_app_secret: your-app-secret
+
+# --- The analysts: docs/analysis.md and docs/strategies.md ---
+
+# A team (multi), or one analyst with all the tools (single).
+#agent_arch: multi
+# quick, standard, full or strategy.
+#agent_orchestrator_mode: full
+#agent_max_steps: 10
+#agent_risk_override: true
+# Another model of the same provider's, for the analysts alone.
+#agent_model: deepseek-reasoner
+# For one stock.
+#agent_orchestrator_timeout_s: 600
+#agent_token_budget: 150000
+#agent_tools_workers: 5
+# auto chooses by the market's regime; manual uses all of agent_skills.
+#agent_strategy_routing: auto
+#agent_skills: [trend_following, breakout]
+#agent_strategy_dir: ./strategies
+#agent_strategy_autoweight: true
+#strategy_bias_threshold: 5
+#strategy_report_max_symbols: 10

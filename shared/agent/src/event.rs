@@ -35,6 +35,20 @@ pub enum Event {
         outcome: ToolOutcome,
     },
     Attachment(Attachment),
+    /// How a long tool is getting on. It is told live, and not stored.
+    Progress {
+        /// Names the part of the work, such as an analyst.
+        step: String,
+        state: StepState,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepState {
+    Started,
+    Finished,
+    Failed,
 }
 
 impl Event {
@@ -46,6 +60,7 @@ impl Event {
             Self::ToolCall { .. } => "tool_call",
             Self::ToolResult { .. } => "tool_result",
             Self::Attachment(_) => "attachment",
+            Self::Progress { .. } => "progress",
         }
     }
 }
@@ -75,6 +90,10 @@ impl Narrator {
 
     pub(crate) fn is_heard(&self) -> bool {
         self.listener.is_some()
+    }
+
+    pub(crate) fn listener(&self) -> Option<UnboundedSender<Event>> {
+        self.listener.clone()
     }
 
     pub(crate) fn delta(&self, delta: Delta<'_>) {
@@ -133,7 +152,12 @@ impl Narrator {
                     .iter()
                     .for_each(|file| self.send(Event::Attachment(file.clone())));
             }
-            Entry::Began { .. } | Entry::Compacted { .. } | Entry::Clipped | Entry::Unsigned => {}
+            Entry::Began { .. }
+            | Entry::Compacted { .. }
+            | Entry::Clipped
+            | Entry::Unsigned
+            | Entry::Corrected { .. }
+            | Entry::Delegated { .. } => {}
         }
     }
 

@@ -3,9 +3,12 @@
 //! [`Engine`] is the way in. It takes a conversation's lease and hands the turn to a driver, which
 //! does what a pure state machine decides and journals each outcome before going on.
 
+mod allowance;
 mod context;
 pub mod conversations;
+mod cost;
 mod engine;
+mod errand;
 mod event;
 mod figures;
 mod machine;
@@ -14,7 +17,8 @@ mod tool;
 mod turn;
 
 pub use engine::{Engine, Parts, Progress, TurnError, TurnView, Watch};
-pub use event::Event;
+pub use errand::{Agency, Crew, Errand, Unfinished};
+pub use event::{Event, StepState};
 pub use tool::{
     Effect, Initiator, Output, Registry, Risk, Skill, Tool, ToolContext, ToolError, ToolOutcome,
 };

@@ -12,6 +12,7 @@ pub(crate) const REPEATED: &str =
 pub(crate) const FILES_LOST: &str = "附件未能保存。";
 pub(crate) const FILES_SENT: &str = "[附件会随回答发给用户，不必给出链接]";
 pub(crate) const OUTPACED: &str = "数据正被同时修改，这次没有写入，请稍后重试。";
+pub(crate) const READ_ONLY: &str = "这里只能使用只读的工具。";
 
 // To the model, between steps.
 pub(crate) const WRAP_UP: &str =
@@ -19,6 +20,10 @@ pub(crate) const WRAP_UP: &str =
 pub(crate) const BLANK: &str = "[系统] 你刚才的回复是空的，请继续。";
 pub(crate) const DROPPED: &str = "[系统] 用户的一条消息未能处理完，其中这些操作已经执行：";
 pub(crate) const SUMMARY: &str = "[历史摘要]";
+
+pub(crate) fn correction(why: &str) -> String {
+    format!("[系统] 你的结果不合要求：{why}。请改正后重新给出完整的结果，这是唯一一次机会。")
+}
 
 pub(crate) fn broken_calls(names: &str) -> String {
     format!(
@@ -67,13 +72,16 @@ pub(crate) fn unchecked(figures: &[&str]) -> String {
 }
 
 /// At most `chars` characters of a result from `offset` on, ending with the way to the rest.
-pub(crate) fn page(result: &str, offset: usize, chars: usize, reference: &str) -> String {
+pub(crate) fn page(result: &str, offset: usize, chars: usize, reference: Option<&str>) -> String {
     const ROOM_FOR_THE_NOTE: usize = 200;
     let (_, rest) = text::split_at_char(result, offset);
     if text::split_at_char(rest, chars).1.is_empty() {
         return rest.to_owned();
     }
     let shown = chars - ROOM_FOR_THE_NOTE;
+    let Some(reference) = reference else {
+        return format!("{}\n[已截断]", text::split_at_char(rest, shown).0);
+    };
     format!(
         "{}\n[已截断，共 {} 个字符。继续读取请用 call_tool 调用 read_more，参数 {{\"result\":\"{reference}\",\"offset\":{}}}]",
         text::split_at_char(rest, shown).0,

@@ -16,16 +16,18 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use tokio_util::task::TaskTracker;
-use xclaw_agent::{Engine, Parts, Registry, ToolContext, ToolOutcome};
+use xclaw_agent::{Agency, Engine, Parts, Registry, ToolContext, ToolOutcome};
 use xclaw_channels::Channels;
 use xclaw_core::db::{Db, DbError};
 use xclaw_core::http::Http;
 use xclaw_core::ports::{Ports, Queue};
 use xclaw_core::repo::{files, links};
+use xclaw_core::settings::ModelSettings;
 use xclaw_core::{Clock, OwnerId, Settings};
 use xclaw_jobs::Jobs;
 use xclaw_llm::Client;
 use xclaw_market::MarketData;
+use xclaw_research::Research;
 
 pub use chat::{BadMessage, Inbound};
 pub use config::Config;
@@ -44,6 +46,7 @@ struct Shared {
     queue: Arc<dyn Queue>,
     pushes: Arc<dyn Queue>,
     jobs: Jobs,
+    research: Research,
     registry: Arc<Registry>,
     engine: Engine,
     /// Turns under way. They are tasks of their own, so that a client that leaves does not end one.
@@ -57,6 +60,22 @@ impl App {
         let http = Http::default();
         let db = Db::new(ports.store.clone(), ports.blobs.clone(), clock);
         let market = Arc::new(MarketData::new(http.clone(), &settings.market, db.clone()));
+        let client = |model| {
+            let (fallback, redactor) = (settings.fallback_model.clone(), settings.redactor.clone());
+            Arc::new(Client::new(http.clone(), model, fallback, redactor))
+        };
+        let model = settings.research.model.clone().unwrap_or_else(|| settings.model.model.clone());
+        let research = Research::new(xclaw_research::Parts {
+            db: db.clone(),
+            market: market.clone(),
+            agency: Agency {
+                model: client(ModelSettings { model, ..settings.model.clone() }),
+                settings: settings.agent.clone(),
+                timezone: settings.timezone.clone(),
+                parallel_tools: settings.research.parallel_tools,
+            },
+            settings: settings.clone(),
+        });
         let jobs = Jobs::new(xclaw_jobs::Parts {
             db: db.clone(),
             ports: ports.clone(),
@@ -65,18 +84,12 @@ impl App {
             settings: settings.clone(),
         });
         let mut skills = xclaw_tools::builtin(market, settings.commissions);
-        skills.extend([xclaw_tools::messaging(channels.clone()), jobs.skill()]);
+        skills.extend([xclaw_tools::messaging(channels.clone()), jobs.skill(), research.skill()]);
         let registry = Arc::new(Registry::new(skills, &settings.enabled_skills));
-        let model = Client::new(
-            http,
-            settings.model.clone(),
-            settings.fallback_model.clone(),
-            settings.redactor.clone(),
-        );
         let engine = Engine::new(Parts {
             db: db.clone(),
             queue: ports.queue.clone(),
-            model: Arc::new(model),
+            model: client(settings.model.clone()),
             registry: registry.clone(),
             settings: settings.agent.clone(),
             timezone: settings.timezone.clone(),
@@ -91,6 +104,7 @@ impl App {
             queue: ports.queue,
             pushes: ports.pushes,
             jobs,
+            research,
             registry,
             engine,
             turns: TaskTracker::new(),

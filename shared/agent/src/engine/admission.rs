@@ -4,27 +4,11 @@ use xclaw_core::OwnerId;
 use xclaw_core::db::{Changes, DbError};
 use xclaw_core::ports::{Outgoing, QueueError};
 use xclaw_core::repo::owners;
-use xclaw_core::repo::usage::{self, Usage};
 
 use super::{Engine, TurnError};
+use crate::allowance::Allowance;
 use crate::event::Narrator;
 use crate::turn::{self, Ending, Job, Shelf, State, TurnRecord, TurnRequest};
-
-/// What a turn may spend, and the setting that leaves it no more.
-#[derive(Clone, Copy)]
-pub(super) struct Allowance {
-    pub tokens: u64,
-    setting: &'static str,
-}
-
-impl Allowance {
-    pub(super) fn check(self, request: &TurnRequest) -> Result<(), TurnError> {
-        match request.input.question() {
-            Some(_) if self.tokens == 0 => Err(TurnError::OverBudget(self.setting)),
-            _ => Ok(()),
-        }
-    }
-}
 
 impl Engine {
     /// Gives a turn its place in its conversation's line, where it can be polled, without running it.
@@ -133,31 +117,6 @@ impl Engine {
     }
 
     pub(super) async fn allowance(&self, owner: &OwnerId) -> Result<Allowance, DbError> {
-        async fn left(
-            setting: &'static str,
-            budget: Option<u64>,
-            used: impl Future<Output = Result<Usage, DbError>>,
-        ) -> Result<Allowance, DbError> {
-            let tokens = match budget {
-                Some(budget) => budget.saturating_sub(used.await?.tokens()),
-                None => u64::MAX,
-            };
-            Ok(Allowance { tokens, setting })
-        }
-        let (db, settings, today) = (&self.parts.db, &self.parts.settings, self.today());
-        let (own, total) = tokio::try_join!(
-            left(
-                "daily_token_budget",
-                settings.daily_token_budget,
-                usage::of_owner(db, owner, today)
-            ),
-            left(
-                "total_daily_token_budget",
-                settings.total_daily_token_budget,
-                usage::of_deployment(db, today)
-            ),
-        )?;
-        let least = std::cmp::min_by_key(own, total, |allowance| allowance.tokens);
-        Ok(Allowance { tokens: least.tokens.min(settings.turn_token_budget), ..least })
+        Allowance::read(&self.parts.db, &self.parts.settings, &self.parts.timezone, owner).await
     }
 }

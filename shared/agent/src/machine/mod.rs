@@ -44,6 +44,14 @@ pub(crate) enum Entry {
     Clipped,
     /// The provider refused earlier signed reasoning, so it was dropped.
     Unsigned,
+    /// The answer was not what an errand needs, and the model is told why.
+    Corrected {
+        note: String,
+    },
+    /// The errands of this turn's tools have spent these.
+    Delegated {
+        tokens: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,8 +91,8 @@ struct Call {
 
 pub(crate) struct Machine {
     limits: Limits,
-    /// Names this turn's journal in references to long results.
-    journal: String,
+    /// Names this turn's journal in references to long results. An errand's cannot be read on.
+    journal: Option<String>,
     items: Vec<Item>,
     entries: usize,
     rounds: u32,
@@ -97,12 +105,15 @@ pub(crate) struct Machine {
     /// Why the next reply is the last.
     closing: Option<&'static str>,
     answer: Option<String>,
+    /// The answer is the model's own, and no notice.
+    answered: bool,
+    corrected: bool,
     clipped: bool,
     unsigned: bool,
 }
 
 impl Machine {
-    pub(crate) fn new(question: String, journal: String, limits: Limits) -> Self {
+    pub(crate) fn new(question: String, journal: Option<String>, limits: Limits) -> Self {
         Self {
             limits,
             journal,
@@ -116,6 +127,8 @@ impl Machine {
             complaint: None,
             closing: None,
             answer: None,
+            answered: false,
+            corrected: false,
             clipped: false,
             unsigned: false,
         }
@@ -166,7 +179,32 @@ impl Machine {
             Entry::Compacted { usage } => self.spent = self.spent.saturating_add(usage.tokens()),
             Entry::Clipped => self.clipped = true,
             Entry::Unsigned => self.unsigned = true,
+            Entry::Corrected { note } => {
+                (self.answer, self.answered, self.corrected) = (None, false, true);
+                self.items.push(Item::Note(note));
+            }
+            Entry::Delegated { tokens } => self.spent = self.spent.saturating_add(tokens),
         }
+    }
+
+    /// How many rounds of tool calls are over.
+    pub(crate) fn rounds(&self) -> u32 {
+        self.rounds
+    }
+
+    pub(crate) fn has_answered(&self) -> bool {
+        self.answered
+    }
+
+    pub(crate) fn was_corrected(&self) -> bool {
+        self.corrected
+    }
+
+    /// What can be spent elsewhere and still leave enough for the answer.
+    pub(crate) fn spare_tokens(&self) -> u64 {
+        self.limits
+            .tokens
+            .saturating_sub(self.spent.saturating_add(self.last_cost.saturating_mul(2)))
     }
 
     /// How many entries have been applied.
@@ -255,6 +293,7 @@ impl Machine {
         if reply.stop == Stop::Refused && (said.is_empty() || wants_tools) {
             self.answer = Some(notices::DECLINED.into());
         } else if !wants_tools && !said.is_empty() {
+            self.answered = true;
             let cut = reply.stop == Stop::Length;
             self.answer =
                 Some(if cut { format!("{said}\n\n{}", notices::CUT_SHORT) } else { said });
@@ -313,8 +352,8 @@ impl Machine {
         let (text, is_error) = match &call.result {
             Some((number, outcome)) => {
                 let chars = if self.clipped { CLIPPED_CHARS } else { TOOL_RESULT_CHARS };
-                let reference = format!("{}:{number}", self.journal);
-                let mut text = notices::page(&outcome.text, 0, chars, &reference);
+                let reference = self.journal.as_ref().map(|journal| format!("{journal}:{number}"));
+                let mut text = notices::page(&outcome.text, 0, chars, reference.as_deref());
                 if !outcome.attachments.is_empty() {
                     text = format!("{text}\n{}", notices::FILES_SENT);
                 }

@@ -6,7 +6,7 @@ use xclaw_llm::BrokenCall;
 use super::*;
 
 fn machine(rounds: u32, tokens: u64) -> Machine {
-    Machine::new("问".into(), "t".into(), Limits { rounds, tokens })
+    Machine::new("问".into(), Some("t".into()), Limits { rounds, tokens })
 }
 
 /// A reply of 100 tokens that calls the tools named, each with no arguments.

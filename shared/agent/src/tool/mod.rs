@@ -1,6 +1,8 @@
 //! Tools: how one is written, and the registry through which every caller reaches it.
 
+mod context;
 mod discovery;
+mod purse;
 mod read_more;
 mod registry;
 mod schema;
@@ -15,16 +17,14 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use xclaw_core::OwnerId;
-use xclaw_core::db::{Changes, Db, DbError};
+use xclaw_core::db::{Changes, DbError};
 use xclaw_core::repo::files::Attachment;
-use xclaw_core::repo::links;
 use xclaw_llm::ToolDefinition;
 
+pub use context::{Initiator, ToolContext};
+pub(crate) use purse::Purse;
 pub(crate) use registry::Invocation;
 pub use registry::Registry;
-
-use crate::turn::{Input, TurnRequest};
 
 /// A tool whose arguments are a struct.
 #[async_trait]
@@ -61,56 +61,6 @@ pub enum Risk {
     Medium,
     /// For the administrator only.
     High,
-}
-
-/// Whom a tool acts for. Tools never take an owner as an argument.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct ToolContext {
-    /// Whose holdings, watchlist and memory are meant.
-    pub owner: OwnerId,
-    /// Whose conversation, files and rights these are. It differs from `owner` after `/link`.
-    pub speaker: OwnerId,
-    /// The speaker's conversation that the call is made in. Outside any turn it is the main one.
-    pub conversation: String,
-    pub initiator: Initiator,
-    /// For reading. Writes are returned in the [`Output`].
-    pub db: Db,
-}
-
-/// Who decided on a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Initiator {
-    /// Through a quick command, the command line or the API.
-    Person,
-    /// In answer to a person. It may have been talked into it by something that it read.
-    Model,
-    /// The model, in a turn that a schedule started. Nobody is there.
-    Schedule,
-}
-
-impl ToolContext {
-    pub fn new(owner: OwnerId, db: Db) -> Self {
-        let conversation = TurnRequest::MAIN_CONVERSATION.into();
-        Self { speaker: owner.clone(), owner, conversation, initiator: Initiator::Person, db }
-    }
-
-    /// The context of `speaker`, who may have joined another owner.
-    pub async fn of(speaker: OwnerId, db: Db) -> Result<Self, DbError> {
-        Ok(Self { owner: links::home(&db, &speaker).await?, ..Self::new(speaker, db) })
-    }
-
-    /// The context of calls that are made for `request`.
-    pub async fn of_turn(request: &TurnRequest, db: Db) -> Result<Self, DbError> {
-        Ok(Self {
-            conversation: request.conversation.clone(),
-            initiator: match request.input {
-                Input::Scheduled { .. } => Initiator::Schedule,
-                _ => Initiator::Model,
-            },
-            ..Self::of(request.owner.clone(), db).await?
-        })
-    }
 }
 
 /// A tool's success.

@@ -46,7 +46,12 @@ impl Tool for ReadMore {
                     )));
                 }
                 Ok(Output::new(
-                    notices::page(&outcome.text, args.offset, TOOL_RESULT_CHARS, &args.result),
+                    notices::page(
+                        &outcome.text,
+                        args.offset,
+                        TOOL_RESULT_CHARS,
+                        Some(&args.result),
+                    ),
                     Value::Null,
                 ))
             }

@@ -62,6 +62,12 @@ impl Registry {
         Self { tools, listed, warnings }
     }
 
+    /// Just these tools, each described in every request. For an errand.
+    pub fn of_only(skill: Skill) -> Self {
+        let listed = skill.tools.iter().map(|tool| tool.definition.clone()).collect();
+        Self { tools: skill.tools, listed, warnings: Vec::new() }
+    }
+
     /// What is wrong with the skills or with `enabled_skills`.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

@@ -52,6 +52,8 @@ pub(super) async fn config(
         ("data_dir", json!(settings.storage.data_dir.to_string_lossy())),
         ("timezone", json!(settings.timezone.iana_name())),
         ("stock_market_default", json!(settings.market.default_market)),
+        ("strategy_bias_threshold", json!(settings.research.bias_threshold)),
+        ("strategy_report_max_symbols", json!(settings.research.report_max_symbols)),
         ("enabled_skills", json!(settings.enabled_skills)),
     ];
     let mut config = settings.reported.clone();

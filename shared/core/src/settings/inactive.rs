@@ -1,7 +1,7 @@
 //! Keys of the Python XClaw whose features this version lacks. They are accepted, so that an
 //! existing file still loads, and each one that asks for something gets a warning.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::SettingsError;
 use super::reader::Reader;
@@ -22,7 +22,7 @@ const PERSONAL_WECHAT: &[&str] = &[
     "wechat_invite_session_total_timeout_seconds",
 ];
 
-const OTHERS: &[&str] = &["skills_dir", "strategy_bias_threshold", "strategy_report_max_symbols"];
+const OTHERS: &[&str] = &["skills_dir"];
 
 pub(super) fn contains(key: &str) -> bool {
     [SWITCHES, LISTS, PERSONAL_WECHAT, OTHERS].iter().any(|keys| keys.contains(&key))
@@ -44,15 +44,6 @@ pub(super) fn read(keys: &mut Reader) -> Result<Map<String, Value>, SettingsErro
         keys.text(key)?;
     }
     asked.push(("skills_dir", keys.text("skills_dir")?.is_some()));
-    let bias = keys.number("strategy_bias_threshold", 0.01..=1000.0)?.unwrap_or(5.0);
-    let symbols = keys.number("strategy_report_max_symbols", 1..=u32::MAX)?.unwrap_or(10);
-    for (key, value, default) in [
-        ("strategy_bias_threshold", json!(bias), json!(5.0)),
-        ("strategy_report_max_symbols", json!(symbols), json!(10)),
-    ] {
-        asked.push((key, value != default));
-        reported.insert(key.into(), value);
-    }
     for (key, _) in asked.into_iter().filter(|(_, asked)| *asked) {
         keys.warn(format!("`{key}` has no effect: this version does not have that feature"));
     }

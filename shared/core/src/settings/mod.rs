@@ -8,6 +8,7 @@ mod inactive;
 mod market;
 mod model;
 mod reader;
+mod research;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -26,6 +27,7 @@ pub use commissions::Commissions;
 pub use market::{MarketSettings, QuoteSource};
 pub use model::{Api, ModelSettings, Provider};
 pub use reader::Reader;
+pub use research::{AnalysisMode, ResearchSettings};
 pub use sources::Sources;
 
 use crate::text::BadName;
@@ -50,6 +52,7 @@ pub struct Settings {
     pub storage: StorageSettings,
     pub market: MarketSettings,
     pub commissions: Commissions,
+    pub research: ResearchSettings,
     pub enabled_skills: Vec<String>,
     pub timezone: TimeZone,
     pub log_level: Level,
@@ -147,6 +150,7 @@ impl Settings {
             storage: StorageSettings::read(keys)?,
             market: MarketSettings::read(keys)?,
             commissions: Commissions::read(keys)?,
+            research: ResearchSettings::read(keys)?,
             enabled_skills: keys.list("enabled_skills")?.unwrap_or_else(|| vec!["all".into()]),
             timezone: keys.parsed_or("timezone", "Asia/Shanghai", zone)?,
             log_level: keys.choice("log_level", &levels)?.unwrap_or(Level::INFO),

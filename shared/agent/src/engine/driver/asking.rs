@@ -3,13 +3,13 @@
 use xclaw_core::db::Changes;
 use xclaw_core::repo::usage::Usage;
 use xclaw_core::text;
-use xclaw_llm::{Delta, ErrorKind, Message, ModelError, OnDelta, Part, Reply, Request, Stop};
+use xclaw_llm::{Delta, ErrorKind, Message, ModelError, OnDelta, Part, Request, Stop};
 
 use super::{Break, Driver};
 use crate::context::{Context, Fold, Size, history, summary};
 use crate::engine::SYSTEM_PROMPT;
 use crate::machine::{Entry, Next};
-use crate::{notices, turn};
+use crate::{cost, notices, turn};
 
 impl Driver<'_> {
     pub(super) async fn ask(&mut self) -> Result<(), Break> {
@@ -42,7 +42,7 @@ impl Driver<'_> {
         let written = narrator.unfinished_text();
         let broken = match outcome {
             Ok(Ok(mut reply)) => {
-                reply.usage = cost(&request, &reply);
+                reply.usage = cost::of(&request, &reply);
                 return self.take_reply(Entry::Replied { reply, binding }).await;
             }
             Ok(Err(error)) => {
@@ -56,7 +56,7 @@ impl Driver<'_> {
         };
         // Providers bill a call that was cut short, and report nothing of it.
         let mut changes = Changes::default();
-        self.charge(estimate(&request, vec![Part::text(written)]), &mut changes);
+        self.charge(cost::estimate(&request, vec![Part::text(written)]), &mut changes);
         self.unwritten = changes;
         Err(broken)
     }
@@ -114,8 +114,8 @@ impl Driver<'_> {
         let request =
             Request { system: summary::PROMPT, tools: &[], messages: &messages, cache_key: None };
         let (written, usage) = match self.attend(parts.model.complete(request, None)).await? {
-            Ok(reply) if reply.stop == Stop::Refused => (String::new(), cost(&request, &reply)),
-            Ok(reply) => (reply.text(), cost(&request, &reply)),
+            Ok(reply) if reply.stop == Stop::Refused => (String::new(), cost::of(&request, &reply)),
+            Ok(reply) => (reply.text(), cost::of(&request, &reply)),
             Err(error) => {
                 tracing::warn!(%error, "the model could not summarise the context");
                 (String::new(), Usage::default())
@@ -140,21 +140,5 @@ impl Driver<'_> {
             tokio::join!(Context::load(&parts.db, &partition, after), outdated.discard(&parts.db));
         self.set_context(context?);
         Ok(())
-    }
-}
-
-/// What the provider says that a call cost, or an estimate: a silent one must not escape the budgets.
-fn cost(request: &Request<'_>, reply: &Reply) -> Usage {
-    if reply.usage.tokens() > 0 { reply.usage } else { estimate(request, reply.parts.clone()) }
-}
-
-fn estimate(request: &Request<'_>, parts: Vec<Part>) -> Usage {
-    let tools = serde_json::to_string(request.tools).unwrap_or_default();
-    let prefix = text::estimate_tokens(request.system) + text::estimate_tokens(&tools);
-    Usage {
-        input_tokens: prefix + history::estimate_tokens(request.messages),
-        cached_tokens: 0,
-        output_tokens: history::estimate_tokens(&[Message::Assistant { parts }]),
-        calls: 1,
     }
 }

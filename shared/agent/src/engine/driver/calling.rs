@@ -1,15 +1,19 @@
 //! Running the tools that the model called.
 
+use std::time::Duration;
+
 use futures::StreamExt;
 use futures::future::OptionFuture;
+use tokio::time::Instant;
 use xclaw_core::db::Changes;
 
 use super::{Break, Driver};
 use crate::machine::{Entry, Pending};
-use crate::tool::{Effect, Invocation, ToolContext};
+use crate::tool::{Effect, Invocation, Purse, ToolContext};
 use crate::turn::LeaseError;
 
 const AT_A_TIME: usize = 5;
+const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
 
 impl Driver<'_> {
     /// Runs the next stretch of read-only calls side by side, or else the next call alone, so that a
@@ -17,6 +21,10 @@ impl Driver<'_> {
     pub(super) async fn call_tools(&mut self, pending: Vec<Pending>) -> Result<(), Break> {
         let parts = &self.engine.parts;
         let context = ToolContext::of_turn(&self.record.request, parts.db.clone()).await?;
+        let mut context = context.heard_by(self.narrator.listener());
+        context.purse = Purse::new(self.machine.spare_tokens(), self.errands_end());
+        let round = self.machine.rounds();
+        let context_of = |call: usize| context.part(&format!("{round} {call}"));
         let mut reads = Vec::new();
         for Pending { index, call, veto } in pending {
             let invocation = match veto {
@@ -26,22 +34,40 @@ impl Driver<'_> {
             match invocation.effect() {
                 Effect::ReadOnly => reads.push((index, invocation)),
                 _ if reads.is_empty() => {
-                    return self.call_alone(index, &invocation, &context).await;
+                    return self.call_alone(index, &invocation, &context_of(index)).await;
                 }
                 _ => break,
             }
         }
 
-        let context = &context;
-        let running: Vec<_> = reads
-            .into_iter()
-            .map(|(call, invocation)| async move { (call, invocation.run(context).await.0) })
-            .collect();
+        let running: Vec<_> =
+            reads
+                .into_iter()
+                .map(|(call, invocation)| (call, invocation, context_of(call)))
+                .map(|(call, invocation, context)| async move {
+                    (call, invocation.run(&context).await.0)
+                })
+                .collect();
         let mut finished = futures::stream::iter(running).buffer_unordered(AT_A_TIME);
         while let Some((call, outcome)) = self.attend(finished.next()).await? {
+            self.count_errands(&context).await?;
             self.journal(Entry::Returned { call, outcome }, Changes::default()).await?;
         }
         Ok(())
+    }
+
+    /// Errands end early enough for the model to answer with what they found.
+    fn errands_end(&self) -> Instant {
+        let whole = self.engine.parts.settings.turn_timeout;
+        let left = whole.saturating_sub(self.elapsed_before);
+        self.began + left.saturating_sub(TIME_TO_ANSWER.min(whole / 4))
+    }
+
+    async fn count_errands(&mut self, context: &ToolContext) -> Result<(), LeaseError> {
+        match context.purse.uncounted() {
+            0 => Ok(()),
+            tokens => self.journal(Entry::Delegated { tokens }, Changes::default()).await,
+        }
     }
 
     async fn call_alone(
@@ -57,6 +83,7 @@ impl Driver<'_> {
         }
         for attempt in 0..invocation.attempts() {
             let (outcome, writes) = self.attend(invocation.attempt(attempt, context)).await?;
+            self.count_errands(context).await?;
             match self.journal(Entry::Returned { call, outcome }, writes.changes).await {
                 Err(LeaseError::Conflict) => {}
                 Err(error) => return Err(error.into()),

@@ -162,7 +162,7 @@ impl Driver<'_> {
         let cost = match &entry {
             Entry::Replied { reply, .. } => Some(reply.usage),
             Entry::Compacted { usage } => Some(*usage),
-            Entry::Began { .. } | Entry::Returned { .. } | Entry::Clipped | Entry::Unsigned => None,
+            _ => None,
         };
         if let Some(cost) = cost {
             self.charge(cost, changes);

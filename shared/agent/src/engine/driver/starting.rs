@@ -180,7 +180,7 @@ impl<'a> Driver<'a> {
         };
         let said = request.input.question().unwrap_or_default();
         let question = stamped(&notices::framed(said, &record.notes, &request.attachments), &sent);
-        let machine = Machine::new(question.clone(), request.id.to_string(), limits);
+        let machine = Machine::new(question.clone(), Some(request.id.to_string()), limits);
         let began = Instant::now();
         let driver = Self {
             engine,

@@ -1,0 +1,157 @@
+//! Driving the machine through one errand.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use tokio::time::timeout_at;
+use xclaw_core::db::{Changes, DbError};
+use xclaw_core::id;
+use xclaw_core::ports::{Expect, Key, Query};
+use xclaw_core::repo::usage;
+use xclaw_llm::{ErrorKind, Request};
+
+use super::{Crew, Errand, Unfinished};
+use crate::machine::{Entry, Limits, Machine, Next, Pending};
+use crate::tool::{Effect, Invocation};
+use crate::turn::Step;
+use crate::{cost, notices};
+
+const KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
+
+struct Run<'a> {
+    crew: &'a Crew<'a>,
+    errand: &'a Errand<'a>,
+    machine: Machine,
+    /// Stands for everything that comes before the errand's messages.
+    prefix: String,
+}
+
+impl Crew<'_> {
+    /// The errand's checked answer. A finished one's comes from its journal, at no cost.
+    pub async fn run(&self, errand: &Errand<'_>) -> Result<Result<String, Unfinished>, DbError> {
+        // The crew's tokens are shared, and so are checked outside the machine.
+        let limits = Limits { rounds: errand.rounds, tokens: u64::MAX };
+        let machine = Machine::new(errand.question.clone(), None, limits);
+        let tools = serde_json::to_string(errand.tools.listed()).unwrap_or_default();
+        let prefix = id::digest(&[errand.system, &tools, &errand.question]);
+        let mut run = Run { crew: self, errand, machine, prefix };
+        run.catch_up().await?;
+        timeout_at(self.until, run.finish()).await.unwrap_or(Ok(Err(Unfinished::OutOfTime)))
+    }
+}
+
+impl Run<'_> {
+    async fn finish(&mut self) -> Result<Result<String, Unfinished>, DbError> {
+        loop {
+            match self.machine.next() {
+                Next::Finish(why) if !self.machine.has_answered() => {
+                    return Ok(Err(Unfinished::GaveUp(why)));
+                }
+                Next::Finish(answer) => match (self.errand.check)(&answer) {
+                    Ok(()) => return Ok(Ok(answer)),
+                    Err(why) if self.machine.was_corrected() => {
+                        return Ok(Err(Unfinished::Malformed(why)));
+                    }
+                    Err(why) => {
+                        self.journal(Entry::Corrected { note: notices::correction(&why) }).await?
+                    }
+                },
+                Next::Run(pending) => self.call_tools(pending).await?,
+                Next::Ask => match self.ask().await {
+                    Ok(entry) => self.journal(entry).await?,
+                    Err(unfinished) => return Ok(Err(unfinished)),
+                },
+            }
+        }
+    }
+
+    async fn ask(&self) -> Result<Entry, Unfinished> {
+        let binding = id::digest(&[&self.prefix, &self.machine.edits()]);
+        let messages = self.machine.transcript(&binding);
+        let (system, tools) = (self.errand.system, self.errand.tools.listed());
+        let request = Request { system, tools, messages: &messages, cache_key: Some(&self.prefix) };
+        if cost::estimate(&request, Vec::new()).tokens() > self.crew.tokens_left() {
+            return Err(Unfinished::OutOfTokens);
+        }
+        match self.crew.agency.model.complete(request, None).await {
+            Ok(mut reply) => {
+                reply.usage = cost::of(&request, &reply);
+                Ok(Entry::Replied { reply, binding })
+            }
+            Err(error) => match error.kind {
+                ErrorKind::ContextOverflow if self.machine.can_clip() => Ok(Entry::Clipped),
+                ErrorKind::StaleReasoning if self.machine.can_unsign() => Ok(Entry::Unsigned),
+                _ => {
+                    tracing::warn!(%error, "the model failed on an errand");
+                    Err(Unfinished::Model(error))
+                }
+            },
+        }
+    }
+
+    async fn call_tools(&mut self, pending: Vec<Pending>) -> Result<(), DbError> {
+        let (tools, context) = (self.errand.tools, self.crew.context);
+        let calls = pending.into_iter().map(|Pending { index, call, veto }| async move {
+            let invocation = match veto {
+                Some(why) => Invocation::refused(why),
+                None => tools.prepare(&call.name, call.arguments, &context.speaker),
+            };
+            let invocation = match invocation.effect() {
+                Effect::ReadOnly => invocation,
+                Effect::Stored | Effect::Outside => Invocation::refused(notices::READ_ONLY),
+            };
+            let mut outcome = invocation.run(context).await.0;
+            // Only the answer goes any further.
+            (outcome.data, outcome.attachments) = Default::default();
+            Entry::Returned { call: index, outcome }
+        });
+        let calls: Vec<_> = calls.collect();
+        let entries = futures::stream::iter(calls).buffered(self.crew.agency.parallel_tools.max(1));
+        self.journal_all(entries.collect().await).await
+    }
+
+    async fn journal(&mut self, entry: Entry) -> Result<(), DbError> {
+        self.journal_all(vec![entry]).await
+    }
+
+    /// If someone else has run the same errand further meanwhile, their steps count instead.
+    async fn journal_all(&mut self, entries: Vec<Entry>) -> Result<(), DbError> {
+        let (db, owner) = (&self.crew.context.db, &self.crew.context.speaker);
+        let today = self.crew.agency.timezone.to_datetime(db.clock().now()).date();
+        for entry in entries {
+            let (mut changes, mut bill) = (Changes::default(), Changes::default());
+            if let Entry::Replied { reply, .. } = &entry {
+                usage::record(db, &mut bill, owner, today, reply.usage);
+            }
+            let Key { partition, sort } = &self.errand.journal;
+            let key = Key::new(partition, format!("{sort}#{:06}", self.machine.entries()));
+            let step = Step { entry, elapsed_ms: 0 };
+            changes
+                .put_until(key, &step, Expect::Absent, db.clock().after(KEPT))
+                .append(bill.clone());
+            if !db.try_commit(changes).await? {
+                if !bill.is_empty() {
+                    db.commit(bill).await?;
+                }
+                return self.catch_up().await;
+            }
+            self.apply(step.entry);
+        }
+        Ok(())
+    }
+
+    async fn catch_up(&mut self) -> Result<(), DbError> {
+        let Key { partition, sort } = &self.errand.journal;
+        let steps = self.crew.context.db.query::<Step>(Query::new(partition, format!("{sort}#")));
+        let known = self.machine.entries();
+        steps.await?.into_iter().skip(known).for_each(|step| self.apply(step.value.entry));
+        Ok(())
+    }
+
+    fn apply(&mut self, entry: Entry) {
+        if let Entry::Replied { reply, .. } = &entry {
+            self.crew.count(reply.usage);
+        }
+        self.machine.apply(entry);
+    }
+}

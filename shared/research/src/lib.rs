@@ -1,0 +1,40 @@
+//! The team of analysts, their strategies and reports, and the record of their calls.
+//!
+//! Code gathers the evidence, fills in every market figure and checks every level. The model judges.
+
+mod call;
+mod dossier;
+mod record;
+mod strategies;
+mod team;
+
+use std::sync::Arc;
+
+use xclaw_agent::{Agency, Skill};
+use xclaw_core::Settings;
+use xclaw_core::db::Db;
+use xclaw_market::MarketData;
+
+/// Clones share everything.
+#[derive(Clone)]
+pub struct Research(Arc<Parts>);
+
+/// What [`Research`] is made of.
+pub struct Parts {
+    pub db: Db,
+    pub market: Arc<MarketData>,
+    /// With the analysts' model.
+    pub agency: Agency,
+    pub settings: Settings,
+}
+
+impl Research {
+    pub fn new(parts: Parts) -> Self {
+        Self(Arc::new(parts))
+    }
+
+    /// Its tools, which belong to the `investment` skill.
+    pub fn skill(&self) -> Skill {
+        Skill::new("investment")
+    }
+}
