@@ -33,7 +33,7 @@ pub(crate) enum Command {
         #[arg(long)]
         online: bool,
     },
-    /// Show the queue, today's usage and the sources
+    /// Show the queue, the tasks, today's usage and the sources
     Status(Whose),
     /// Chat in the terminal, or send one message
     #[command(visible_alias = "agent")]
@@ -60,6 +60,9 @@ pub(crate) enum Command {
         #[command(flatten)]
         whose: Whose,
     },
+    /// Manage scheduled tasks, or preview a cron expression
+    #[command(subcommand)]
+    Cron(crate::cron::CronCommand),
     /// Export the ledger of trades
     #[command(subcommand)]
     Ledger(crate::ledger::LedgerCommand),

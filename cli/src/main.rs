@@ -4,6 +4,7 @@ mod args;
 mod attachments;
 mod backtest;
 mod chat;
+mod cron;
 mod doctor;
 mod files;
 mod import;
@@ -59,6 +60,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Tool(ToolCommand::Run { name, arguments, whose }) => {
             tool::run(config, &name, arguments.as_deref(), &whose).await
         }
+        Command::Cron(command) => cron::run(config, command).await,
         Command::Ledger(command) => ledger::run(config, command).await,
         Command::Import(command) => import::run(config, command).await,
         Command::Export(options) => moving::export(config, options).await,

@@ -110,6 +110,7 @@ pub(crate) async fn restore(config: &Path, options: Restore) -> Result<ExitCode>
     let restored =
         checked.restore(app.db()).await.context("the restore stopped; run it again to resume")?;
     schedule_arrivals(&app).await;
+    crate::cron::schedule_stored(&app).await;
     let refused: Vec<_> = restored.refused.iter().map(label).collect();
     let ok = refused.is_empty() && restored.refused_shared == 0;
     if options.json {

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 use xclaw_app::diagnosis::{Source, quote_sources};
+use xclaw_core::repo::tasks::{self, Status};
 use xclaw_core::repo::usage::Usage;
 use xclaw_core::settings::ModelSettings;
 
@@ -21,6 +22,9 @@ pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
     let sources = quote_sources(&settings.market).map(Source::id);
     let (queue, pushes, relayed) =
         (status.queue, status.pushes, settings.market.relay_url.is_some());
+    let tasks = tasks::list(app.db(), &app.home(&owner).await?).await?;
+    let [active, paused] = [Status::Active, Status::Paused]
+        .map(|status| tasks.iter().filter(|task| task.value.status == status).count());
 
     if whose.json {
         output::json(&json!({
@@ -30,6 +34,7 @@ pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
             "queue": { "waiting": queue.waiting, "in_flight": queue.in_flight, "dead": queue.dead },
             "pushes": { "waiting": pushes.waiting, "in_flight": pushes.in_flight },
             "usage": { "date": status.today, "chat_id": owner.id(), "owner": status.owner_usage, "total": status.total_usage },
+            "tasks": { "active": active, "paused": paused },
             "sources": sources,
             "relayed": relayed,
         }))?;
@@ -48,6 +53,7 @@ pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
             ),
         ),
         ("Pushes", format!("{} waiting, {} in flight", pushes.waiting, pushes.in_flight)),
+        ("Tasks", format!("{active} active, {paused} paused for {}", owner.id())),
         ("Usage", format!("{}: {} by {}", status.today, spent(status.owner_usage), owner.id())),
         ("", format!("{}: {} in all", status.today, spent(status.total_usage))),
         ("Sources", sources.join(", then ") + if relayed { ", through the relay" } else { "" }),

@@ -75,7 +75,7 @@ pub(crate) async fn quote(
     run_each(config, "stock_quote", calls.collect(), whose).await
 }
 
-async fn run_each(
+pub(crate) async fn run_each(
     config: &Path,
     name: &str,
     calls: Vec<Map<String, Value>>,

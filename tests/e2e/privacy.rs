@@ -32,6 +32,9 @@ pub(crate) async fn furnish(alice: &Client, chat: &str) -> Vec<String> {
         json!({ "action": "add", "symbol": "600519", "notes": SECRET }),
     )
     .await;
+    let task =
+        json!({ "description": SECRET, "prompt": SECRET, "run_once_at": "2099-01-01 09:00" });
+    tool(alice, chat, "schedule_task", task).await;
     let buy = json!({ "action": "buy", "symbol": "600519", "shares": 73_100, "price": 10 });
     tool(alice, chat, "portfolio_manage", buy).await;
     let file =
@@ -57,6 +60,7 @@ pub(crate) async fn everything_of(alice: &Client, ids: &[String]) -> Vec<String>
         tool(alice, chat, "structured_memory_read", json!({})).await["data"].to_string(),
         tool(alice, chat, "watchlist_manage", json!({ "action": "list" })).await["data"]["items"][0]["notes"].to_string(),
         tool(alice, chat, "portfolio_manage", json!({ "action": "view" })).await["data"]["positions"][0]["shares"].to_string(),
+        tool(alice, chat, "list_scheduled_tasks", json!({})).await["data"].to_string(),
         alice.get("/api/sessions").await.to_string(),
         alice.get(&format!("/api/sessions/{}/messages", ids[1])).await.to_string(),
         alice.get(&format!("/api/turns/{}", ids[0])).await.to_string(),
@@ -153,6 +157,9 @@ async fn a_second_user_finds_nothing_of_the_first(product: Product) {
             "/portfolio",
             "/watch",
             "/memory",
+            "/tasks all",
+            "/tasks run 1",
+            "/tasks cancel 1",
             "/usage",
             "/stop",
             "/reset",

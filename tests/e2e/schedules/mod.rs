@@ -1,3 +1,4 @@
 //! Tasks, briefs and alerts, mostly on a clock that the test sets.
 
 mod alerts;
+mod tasks;

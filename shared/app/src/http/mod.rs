@@ -12,6 +12,7 @@ mod service;
 mod sessions;
 mod statements;
 mod stream;
+mod tasks;
 mod tools;
 mod turns;
 mod upload;
@@ -90,6 +91,11 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(service::config))
                 .routes(routes!(watchlist::list, watchlist::add))
                 .routes(routes!(watchlist::remove))
+                .routes(routes!(tasks::list, tasks::create))
+                .routes(routes!(tasks::cancel))
+                .routes(routes!(tasks::pause))
+                .routes(routes!(tasks::resume))
+                .routes(routes!(tasks::run))
                 .routes(routes!(statements::import))
                 .routes(routes!(wxmp::login))
                 .routes(routes!(tools::run)),

@@ -37,10 +37,10 @@ pub(super) struct Whose {
     market: Option<String>,
 }
 
-impl Whose {
-    fn chat_id(&self) -> Result<ChatId, ApiError> {
+impl ChatId {
+    pub(super) fn of_query(text: Option<String>) -> Result<ChatId, ApiError> {
         let missing = || ApiError::invalid("missing", &["query", "chat_id"], "Field required");
-        let text = self.chat_id.clone().ok_or_else(missing)?;
+        let text = text.ok_or_else(missing)?;
         let number = text.parse::<u64>().ok().filter(|id| id.to_string() == text);
         Ok(number.map_or(ChatId::Named(text), ChatId::Session))
     }
@@ -84,7 +84,7 @@ pub(super) async fn list(
     caller: Caller,
     Params(whose): Params<Whose>,
 ) -> Result<Json<Vec<Watched>>, ApiError> {
-    let chat_id = whose.chat_id()?;
+    let chat_id = ChatId::of_query(whose.chat_id)?;
     let home = api.app.home(&owner(&api, &caller, &chat_id, "query").await?).await?;
     let list = Watchlist::load(api.app.db(), &home).await?;
     let rows = list.entries().iter().map(|entry| Watched {
@@ -139,7 +139,7 @@ pub(super) async fn remove(
     Segment(symbol): Segment<String>,
     Params(whose): Params<Whose>,
 ) -> Result<Json<Done>, ApiError> {
-    let owner = owner(&api, &caller, &whose.chat_id()?, "query").await?;
+    let owner = owner(&api, &caller, &ChatId::of_query(whose.chat_id)?, "query").await?;
     let market = whose.market.map(|market| market.trim().to_uppercase());
     let args = [("action", Some("remove".into())), ("symbol", Some(symbol)), ("market", market)];
     done(manage(&api, &caller, owner, args).await?, "query")
@@ -147,7 +147,7 @@ pub(super) async fn remove(
 
 /// A number that is not one of the caller's own sessions is a `chat_id` like any other, since the
 /// chat need not exist.
-async fn owner(
+pub(super) async fn owner(
     api: &Api,
     caller: &Caller,
     chat_id: &ChatId,

@@ -6,6 +6,7 @@ mod link;
 mod memory;
 mod portfolio;
 mod push;
+mod tasks;
 mod watch;
 
 use futures::future::try_join_all;
@@ -33,6 +34,7 @@ pub(crate) enum Command {
     Watch(String),
     Alert(String),
     Push(String),
+    Tasks(String),
     Usage,
     WhoAmI,
     /// What any free text gets while there is no model.
@@ -66,6 +68,7 @@ impl Command {
             ("alert" | "alerts", words) => Some(Self::Alert(words.into())),
             ("watch", words) => Some(Self::Watch(words.into())),
             ("push", words) => Some(Self::Push(words.into())),
+            ("tasks", words) => Some(Self::Tasks(words.into())),
             ("usage", "") => Some(Self::Usage),
             ("whoami", "") => Some(Self::WhoAmI),
             ("portfolio", words) => Some(Self::Portfolio(words.into())),
@@ -108,6 +111,7 @@ impl Command {
             Self::Alert(words) => alert::run(app, request, &words).await?,
             Self::Watch(words) => watch::run(app, owner, &words).await?,
             Self::Push(words) => push::run(app, owner, &words).await?,
+            Self::Tasks(words) => tasks::run(app, request, &words).await?,
             Self::Usage => usage(app, owner).await?,
             Self::WhoAmI => {
                 let caller = owner.principal();

@@ -75,7 +75,7 @@ impl Tool for ScheduleTask {
         let jobs = jobs.clone();
         Ok(output.with_changes(changes).then(async move {
             // A firing that came before the commit found no task.
-            if matches!(task.trigger, Trigger::Once { at } if at <= jobs.0.db.clock().after(std::time::Duration::from_secs(60))) {
+            if matches!(task.trigger, Trigger::Once { at } if at <= jobs.0.db.clock().now()) {
                 jobs.align_schedule(&owner, &task).await;
             }
         }))

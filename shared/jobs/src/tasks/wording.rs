@@ -82,7 +82,7 @@ impl Jobs {
             "kind": kind(task.kind), "status": status(task.status), "fault": rule.as_ref().err(),
             "zone": match zone.iana_name() { Some("Asia/Shanghai") => Some("北京时间"), name => name },
             "market": market.map(|market| match market {
-                xclaw_finance::Market::Cn => "A 股",
+                xclaw_finance::Market::Cn => "A股",
                 xclaw_finance::Market::Hk => "港股",
                 xclaw_finance::Market::Us => "美股",
             }),
