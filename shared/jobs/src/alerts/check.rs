@@ -64,14 +64,14 @@ impl Jobs {
         let alerts = books.iter().flat_map(|(_, book)| book.value.watching(market));
         let symbols: BTreeSet<_> = alerts.map(|alert| alert.listing.symbol.clone()).collect();
         let view = match trading {
-            Some((session, at)) => Some(self.view(symbols, session, at).await),
+            Some((session, at)) => Some(self.alert_view(symbols, session, at).await),
             None => None,
         };
         if books.is_empty() {
             outcomes.push(self.prune_watch(market).await);
         }
         let visits =
-            stream::iter(books).map(|(owner, book)| self.visit(owner, book, view.as_ref()));
+            stream::iter(books).map(|(owner, book)| self.visit_book(owner, book, view.as_ref()));
         outcomes.extend(visits.buffer_unordered(AT_ONCE).collect::<Vec<_>>().await);
         let lasting = |outcome: &Result<(), JobError>| match outcome {
             Err(JobError::Db(error @ (DbError::Damaged(..) | DbError::Newer(_)))) => {
@@ -99,7 +99,7 @@ impl Jobs {
         Ok(book.map(|book| (watcher.value.owner, book)))
     }
 
-    async fn view(&self, symbols: BTreeSet<Symbol>, session: Session, at: Timestamp) -> View {
+    async fn alert_view(&self, symbols: BTreeSet<Symbol>, session: Session, at: Timestamp) -> View {
         let quotes = self.0.market.quotes(&Vec::from_iter(symbols)).await;
         let (now, deadline) = (self.0.market.now(), Instant::now() + BARS_PATIENCE);
         let mut quotes: Vec<_> = quotes.into_iter().flatten().map(|quote| quote.value).collect();
@@ -112,7 +112,7 @@ impl Jobs {
         View { session, at, live: live.collect().await }
     }
 
-    async fn visit(
+    async fn visit_book(
         &self,
         owner: OwnerId,
         mut book: Stored<Book>,
