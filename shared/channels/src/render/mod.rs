@@ -11,6 +11,11 @@ mod table;
 mod tests;
 mod write;
 
+use xclaw_core::text;
+
+/// Server酱 takes 32 characters.
+const TITLE_CHARS: usize = 30;
+
 /// What a platform can show, and how much at once.
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
@@ -62,4 +67,17 @@ pub(crate) fn parts(markdown: &str, dialect: &Dialect) -> Vec<String> {
 /// `markdown` as [`Markup::Plain`], whatever its size.
 pub(crate) fn plain(markdown: &str) -> String {
     parts(markdown, &Dialect { markup: Markup::Plain, limit: usize::MAX, size: str::len }).concat()
+}
+
+/// The first line, for a notification. It is never cut inside a number, which a lock screen would show as another.
+pub(crate) fn title(markdown: &str) -> String {
+    let plain = plain(markdown);
+    let line = plain.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or("XClaw");
+    match text::split_at_char(line, TITLE_CHARS) {
+        (whole, "") => whole.into(),
+        (start, _) => {
+            let in_number = |c: char| c.is_ascii_digit() || ".,+-万亿".contains(c);
+            format!("{}…", start.trim_end_matches(in_number))
+        }
+    }
 }

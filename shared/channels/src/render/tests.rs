@@ -172,3 +172,10 @@ proptest! {
         prop_assert_eq!(split(&text, Markup::Plain, limit).concat(), text);
     }
 }
+
+#[test]
+fn a_title_never_shows_part_of_a_number() {
+    let start = "涨".repeat(27);
+    assert_eq!(title(&format!("\n{start}1234.56 元\n其余")), format!("{start}…"));
+    assert_eq!(title("茅台 1234.56\n\n其余"), "茅台 1234.56");
+}

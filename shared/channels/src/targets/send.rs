@@ -11,15 +11,12 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use sha2::Sha256;
 use url::{Position, Url};
-use xclaw_core::text;
 
 use super::{Service, Target, errors};
 use crate::api::{self, Api};
 use crate::{Dialect, Limits, Markup, Payload, SendError, Sender, Sending, render};
 
 const PRODUCT: &str = "XClaw";
-/// Server酱 takes 32 characters.
-const TITLE_CHARS: usize = 30;
 const WECOM_IMAGE_BYTES: usize = 2_000_000;
 
 #[async_trait]
@@ -83,7 +80,7 @@ impl Target {
             }
             _ => return Err(SendError::Unsupported),
         };
-        let (key, title) = (&self.address.key, title(text));
+        let (key, title) = (&self.address.key, render::title(text));
         Ok(match self.service() {
             Service::Feishu => {
                 let body = json!({ "elements": [{ "tag": "markdown", "content": text }] });
@@ -134,30 +131,10 @@ fn escaped_size(text: &str) -> usize {
     text.chars().map(size).sum()
 }
 
-/// The first line. It is never cut inside a number, which a lock screen would show as another.
-fn title(markdown: &str) -> String {
-    let plain = render::plain(markdown);
-    let line = plain.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or(PRODUCT);
-    match text::split_at_char(line, TITLE_CHARS) {
-        (whole, "") => whole.into(),
-        (start, _) => {
-            let in_number = |c: char| c.is_ascii_digit() || ".,+-万亿".contains(c);
-            format!("{}…", start.trim_end_matches(in_number))
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::super::Address;
     use super::*;
-
-    #[test]
-    fn a_title_never_shows_part_of_a_number() {
-        let start = "涨".repeat(27);
-        assert_eq!(title(&format!("\n{start}1234.56 元\n其余")), format!("{start}…"));
-        assert_eq!(title("茅台 1234.56\n\n其余"), "茅台 1234.56");
-    }
 
     #[test]
     fn the_robots_signatures_match_the_recorded_vectors() {

@@ -8,7 +8,7 @@ use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 use url::Url;
-use xclaw_core::{OwnerId, Secret, text};
+use xclaw_core::{OwnerId, Secret};
 
 use super::event::{SESSION, SESSION_ENDS};
 use super::{BASE, DOMAIN, DingTalk, errors, field};
@@ -34,7 +34,7 @@ impl Sender for DingTalk {
     async fn send(&self, sending: &Sending<'_>, payload: Payload<'_>) -> Result<(), SendError> {
         let (kind, parameters) = match payload {
             Payload::Text(text) => {
-                let markdown = json!({ "title": title(text), "text": text });
+                let markdown = json!({ "title": render::title(text), "text": text });
                 if let Some(session) = self.session(sending) {
                     let body = json!({ "msgtype": "markdown", "markdown": markdown });
                     let request = self.api.request_to(Method::POST, session)?.json(&body);
@@ -130,11 +130,4 @@ impl DingTalk {
 
 fn is_outsider(to: &OwnerId) -> bool {
     !to.principal().is_group() && to.id().starts_with(OPAQUE_ID)
-}
-
-/// What the list of chats and a notification show.
-fn title(markdown: &str) -> String {
-    let plain = render::plain(markdown);
-    let first = plain.lines().map(str::trim).find(|line| !line.is_empty());
-    text::abridge(first.unwrap_or("XClaw"), 30).into_owned()
 }
