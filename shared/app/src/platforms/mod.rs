@@ -77,7 +77,8 @@ impl Exchange<'_> {
     async fn run(&self) -> Result<Outcome, TurnError> {
         let origin = &self.message.origin;
         if let Some(heard) = self.outbox.hear(origin).await? {
-            if heard.found_kept {
+            // A request for the rest has no answer of its own to announce.
+            if heard.found_kept && !self.asks_for_the_rest(heard) {
                 self.outbox.flush().await?;
             }
             let progress = tokio::select! {
@@ -119,13 +120,14 @@ impl Exchange<'_> {
         match &message.content {
             Content::Unsupported(kind) => said(notices::unsupported(kind)),
             Content::TooLong => said(notices::too_long()),
-            Content::Said { text, media }
-                if media.is_empty() && self.outbox.asks_for_the_rest(heard, text) =>
-            {
-                said("")
-            }
+            Content::Said { .. } if self.asks_for_the_rest(heard) => said(""),
             Content::Said { text, media } => self.converse(text, media).await,
         }
+    }
+
+    fn asks_for_the_rest(&self, heard: Heard) -> bool {
+        let Content::Said { text, media } = &self.message.content else { return false };
+        media.is_empty() && self.outbox.asks_for_the_rest(heard, text)
     }
 
     async fn converse(&self, text: &str, media: &[Media]) -> Result<Progress, TurnError> {

@@ -19,7 +19,7 @@ use self::tray::{Parcel, Tray};
 use crate::{Origin, Sender};
 
 /// How long a letter is kept, and how long its id and that of a message count as seen.
-const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
+pub(crate) const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
 const FETCH_WORD: &str = "继续";
 
 pub struct Outbox<'a> {
@@ -148,6 +148,7 @@ impl<'a> Outbox<'a> {
                 self.expiry(),
             );
             let mut tray = old.as_ref().map(|old| old.value.clone()).unwrap_or_default();
+            tray.owes_reply &= letter.kind != Kind::Reply;
             if let Some(oldest) = tray.add(parcel.clone()) {
                 tracing::warn!(
                     "too many letters are kept for one recipient; the oldest is dropped"

@@ -137,8 +137,8 @@ impl Outbox<'_> {
             if parcel.late && parcel.done == 0 {
                 text.insert_str(0, LATE);
             }
-            let more = tray.due().map(|parcel| parcel.parts.len()).sum::<usize>() > 1;
-            if more && origin.is_some() && limits.replies == Some(number) {
+            let left = limits.replies.and_then(|most| most.checked_sub(number));
+            if origin.is_some() && left.is_some_and(|left| tray.is_cut_off_after(left as usize)) {
                 text.push_str(MORE);
             }
         }

@@ -24,6 +24,8 @@ pub(super) struct Tray {
     pub origin: Option<Origin>,
     /// How many replies to it have been sent, or may have been.
     pub replies: u32,
+    /// Its answer has yet to be posted.
+    pub owes_reply: bool,
     /// When the latest parts went, oldest first.
     pub sent_at: VecDeque<Timestamp>,
     pub claim: Option<Claim>,
@@ -68,7 +70,7 @@ pub(super) enum Part {
 impl Tray {
     /// Returns whether anything was kept.
     pub(super) fn open(&mut self, origin: &Origin) -> bool {
-        (self.origin, self.replies) = (Some(origin.clone()), 0);
+        (self.origin, self.replies, self.owes_reply) = (Some(origin.clone()), 0, true);
         let mut found = false;
         for parcel in self.parcels.iter_mut().filter(|parcel| parcel.kept) {
             (parcel.kept, parcel.late, parcel.failures, found) = (false, true, 0, true);
@@ -85,6 +87,13 @@ impl Tray {
 
     pub(super) fn is_claimed(&self, now: Timestamp) -> bool {
         self.claim.is_some_and(|claim| claim.until > now)
+    }
+
+    /// Whether the next part is the last text to go out, with `left` replies after it, and more waits.
+    pub(super) fn is_cut_off_after(&self, left: usize) -> bool {
+        let rest = || self.due().flat_map(|parcel| &parcel.parts).skip(1);
+        rest().take(left).all(|part| matches!(part, Part::File(_)))
+            && rest().count() + usize::from(self.owes_reply) > left
     }
 
     pub(super) fn due(&self) -> impl Iterator<Item = &Parcel> {

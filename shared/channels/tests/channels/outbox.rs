@@ -159,3 +159,31 @@ async fn a_file_that_cannot_be_sent_is_named_instead() {
     outbox.flush().await.unwrap();
     assert!(sender.tried.lock().unwrap()[1].0.contains("账本无法在这里发送"));
 }
+
+#[tokio::test]
+async fn kept_letters_that_use_up_the_quota_say_how_to_get_the_answer() {
+    let (rig, owner) = (Rig::start(vec![]).await, owner());
+    let sender =
+        Scripted { replies: Some(2), ..Scripted::with([Err(SendError::Closed("late".into()))]) };
+    let outbox = Outbox::of_chat(&rig.db, &owner, &sender);
+    outbox.post(&letter(Kind::Push, "ab")).await.unwrap();
+    outbox.flush().await.unwrap();
+    outbox.hear(&origin("1")).await.unwrap();
+    outbox.flush().await.unwrap();
+    assert_eq!(sender.starts(), "a【b");
+    assert!(sender.tried.lock().unwrap()[2].0.contains("继续"));
+}
+
+#[tokio::test]
+async fn where_a_file_takes_the_last_reply_the_text_before_it_says_that_more_follows() {
+    let (rig, owner) = (Rig::start(vec![]).await, owner());
+    let sender = Scripted { replies: Some(3), ..Scripted::default() };
+    let file = files::save(&rig.db, &owner, "a.csv", "账本", "1,2".into()).await.unwrap();
+    let outbox = Outbox::of_chat(&rig.db, &owner, &sender);
+    outbox.hear(&origin("1")).await.unwrap();
+    let attachments = vec![file; 2];
+    outbox.post(&Letter { attachments, ..letter(Kind::Reply, "ab") }).await.unwrap();
+    outbox.flush().await.unwrap();
+    let tried = sender.tried.lock().unwrap();
+    assert_eq!([0, 1].map(|at| tried[at].0.contains("继续")), [false, true]);
+}
