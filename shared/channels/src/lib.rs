@@ -14,6 +14,7 @@ pub mod outbox;
 mod platform;
 mod platforms;
 mod render;
+mod replay;
 mod sender;
 mod setup;
 mod socket;

@@ -6,16 +6,13 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use xclaw_channels::outbox::Delivery;
 use xclaw_channels::{Content, Inbox, Incoming, Media, MediaKind, SendError};
-use xclaw_core::db::Db;
 use xclaw_core::repo::files;
 use xclaw_testkit::platforms::dingtalk::{DingTalk, SECRET, signed_at};
 use xclaw_testkit::platforms::{IMAGE, StandIn, Webhook};
 use xclaw_testkit::{Server, TestClock};
 
-use crate::feishu::Down;
 use crate::references::{built, vectors};
-use crate::rig::{Rig, read};
-use crate::wx::{said, with};
+use crate::rig::{Down, Rig, read, said, with};
 
 async fn start() -> (DingTalk, Rig) {
     let ding = DingTalk::start().await;
@@ -231,14 +228,11 @@ async fn requests_that_were_made_elsewhere_are_accepted() {
     for vector in vectors("dingtalk_hmac") {
         let field = |name: &str| vector[name].as_str().unwrap();
         let then = Timestamp::from_millisecond(field("timestamp").parse().unwrap()).unwrap();
-        let (clock, folder) = (TestClock::at(&then.to_string()), tempfile::tempdir().unwrap());
-        let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
-        let inbox = Inbox::new(Db::new(ports.store, ports.blobs, clock), ports.queue);
-        let channels = read(with(ding.settings(), "dingtalk_app_secret", field("secret")));
-        let server = Server::start(channels.unwrap().router(inbox)).await;
+        let settings = with(ding.settings(), "dingtalk_app_secret", field("secret"));
+        let rig = Rig::start_at(settings, TestClock::at(&then.to_string())).await;
         let headers = ["timestamp", "sign"].map(|name| (name.into(), field(name).into())).into();
         assert_eq!(
-            Webhook { headers, ..ding.message("ann", 1, "你好") }.send(server.url()).await.0,
+            Webhook { headers, ..ding.message("ann", 1, "你好") }.send(rig.url()).await.0,
             200
         );
     }

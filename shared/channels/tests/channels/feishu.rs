@@ -1,21 +1,17 @@
-use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
-use async_trait::async_trait;
 use serde_json::{Value, json};
 use xclaw_channels::outbox::Delivery;
 use xclaw_channels::{Content, Inbox, Incoming, Media, MediaKind, Payload, SendError, Sending};
-use xclaw_core::ports::{Depth, Outgoing, Queue, QueueError, Receipt, Received};
 use xclaw_core::repo::files;
+use xclaw_testkit::Server;
 use xclaw_testkit::platforms::feishu::{
     BOT, Feishu, KEY, TOKEN, delivery, encrypt, signed, unsigned, vector,
 };
 use xclaw_testkit::platforms::{IMAGE, StandIn, Webhook};
-use xclaw_testkit::{Server, recordings};
 
-use crate::rig::{Rig, read};
-use crate::wx::{PNG, said, with};
+use crate::references::built;
+use crate::rig::{Down, PNG, Rig, read, said, with};
 
 async fn start(changes: &[(&str, &str)]) -> (Feishu, Rig) {
     let feishu = Feishu::start().await;
@@ -253,30 +249,6 @@ async fn the_long_connection_joins_pieces_and_replaces_a_dead_line() {
     }
 }
 
-pub(crate) struct Down;
-
-#[async_trait]
-impl Queue for Down {
-    async fn send(&self, _: &Outgoing) -> Result<(), QueueError> {
-        Err(QueueError::Failed("down".into()))
-    }
-    async fn receive(&self, _: Duration, _: Duration) -> Result<Option<Received>, QueueError> {
-        unreachable!()
-    }
-    async fn hide(&self, _: &Receipt, _: Duration) -> Result<(), QueueError> {
-        unreachable!()
-    }
-    async fn acknowledge(&self, _: &Receipt) -> Result<(), QueueError> {
-        unreachable!()
-    }
-    async fn dead_letter(&self, _: &Outgoing) -> Result<(), QueueError> {
-        unreachable!()
-    }
-    async fn depth(&self) -> Result<Depth, QueueError> {
-        unreachable!()
-    }
-}
-
 #[tokio::test]
 async fn a_failed_enqueue_asks_for_the_message_again() {
     let (feishu, rig) = start(&[]).await;
@@ -308,33 +280,22 @@ async fn the_recorded_signature_verifies() {
         ("signature", "signature"),
     ];
     let headers = headers.map(|(name, key)| (format!("x-lark-{name}"), field(key).into())).into();
-    hear(&rig, Webhook { path: "/webhook/feishu".into(), headers, body: field("body").into() })
-        .await;
-}
-
-fn built_by_python(call: &str, key: &str) -> Option<Webhook> {
-    let script = format!(
-        "import sys, json, im_requests\ntoken, key = sys.argv[1:]\nr = im_requests.{call}\n\
-         print(json.dumps([list(r.headers.items()), r.body.decode()]))"
-    );
-    let mut python = Command::new(std::env::var_os("TEST_ORACLE_PYTHON")?);
-    python.current_dir(recordings::folder("im")?.join("../../tools")).env("PYTHONUTF8", "1");
-    let output = python.args(["-B", "-c", &script, TOKEN, key]).output().unwrap();
-    let (headers, body) =
-        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-    Some(Webhook { path: "/webhook/feishu".into(), headers, body })
+    let request = Webhook { path: "/webhook/feishu".into(), headers, body: field("body").into() };
+    assert_eq!(request.send(rig.url()).await.0, 200);
 }
 
 #[tokio::test]
 async fn requests_from_an_independent_builder_are_accepted() {
     for key in [KEY, ""] {
-        let Some(hello) = built_by_python("feishu_handshake(token, key, 'c')", key) else { return };
+        let Some(hello) = built("feishu", &format!("handshake('{TOKEN}', '{key}', 'c')")) else {
+            return;
+        };
         let (_feishu, rig) = start(&[("feishu_encrypt_key", key)]).await;
         assert_eq!(hello.send(rig.url()).await, (200, r#"{"challenge":"c"}"#.into()));
         for group in ["None", "'oc_g'"] {
             let call =
-                format!("feishu_message(token, key, 'ou_1', 'om_1', '茅台', group_id={group})");
-            let mut message = hear(&rig, built_by_python(&call, key).unwrap()).await;
+                format!("message('{TOKEN}', '{key}', 'ou_1', 'om_1', '茅台', group_id={group})");
+            let mut message = hear(&rig, built("feishu", &call).unwrap()).await;
             assert_eq!(rig.channel().is_addressed(&mut message).await, Ok(true));
             assert_eq!((message.group, message.content), (group != "None", said("茅台")));
         }

@@ -10,10 +10,8 @@ use xclaw_testkit::Server;
 use xclaw_testkit::platforms::qq::{APP_ID, Qq, SECRET, signed, with_signature};
 use xclaw_testkit::platforms::{IMAGE, StandIn, Webhook};
 
-use crate::feishu::Down;
 use crate::references::{built, vectors};
-use crate::rig::{Rig, read};
-use crate::wx::{said, with};
+use crate::rig::{Down, Rig, read, said, with};
 
 /// A heartbeat interval that no test reaches.
 const RARELY: u64 = 300_000;

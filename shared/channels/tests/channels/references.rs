@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use serde_json::Value;
-use xclaw_testkit::platforms::Webhook;
+use xclaw_testkit::platforms::{Webhook, wx};
 use xclaw_testkit::recordings;
 
 pub(crate) fn vectors(algorithm: &str) -> Vec<Value> {
@@ -17,16 +17,25 @@ pub(crate) fn vectors(algorithm: &str) -> Vec<Value> {
     all
 }
 
-/// What `call` of `im_requests.py` builds. `None` without the recordings or `TEST_ORACLE_PYTHON`.
+/// What `im_requests.py` builds for `platform`'s `call`. `None` without the recordings or
+/// `TEST_ORACLE_PYTHON`.
 pub(crate) fn built(platform: &str, call: &str) -> Option<Webhook> {
+    let prefix = platform.trim_end_matches("_mp");
     let script = format!(
-        "import json, im_requests\nr = im_requests.{platform}_{call}\n\
-         print(json.dumps([r.headers, r.body.decode()]))"
+        "import json, im_requests\nr = im_requests.{prefix}_{call}\n\
+         print(json.dumps([r.query, r.headers, r.body.decode()]))"
     );
     let mut python = Command::new(std::env::var_os("TEST_ORACLE_PYTHON")?);
     python.current_dir(recordings::folder("im")?.join("../../tools"));
     let output = python.args(["-B", "-X", "utf8", "-c", &script]).output().unwrap();
     assert!(output.status.success(), "{output:?}");
-    let (headers, body): (BTreeMap<_, _>, _) = serde_json::from_slice(&output.stdout).unwrap();
-    Some(Webhook { path: format!("/webhook/{platform}"), headers: Vec::from_iter(headers), body })
+    let (query, headers, body): (String, BTreeMap<_, _>, _) =
+        serde_json::from_slice(&output.stdout).unwrap();
+    let path = format!("/webhook/{platform}?{query}");
+    Some(Webhook { path, headers: Vec::from_iter(headers), body })
+}
+
+/// The first arguments of a call for WeCom or WeChat.
+pub(crate) fn wx_keys(receiver: &str) -> String {
+    format!("'{}', '{}', '{receiver}'", wx::TOKEN, wx::encoding_aes_key())
 }

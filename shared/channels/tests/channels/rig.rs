@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use tempfile::TempDir;
 use xclaw_channels::outbox::{Delivery, Letter, Outbox};
-use xclaw_channels::{Channel, Channels, Inbox, Incoming};
+use xclaw_channels::{Channel, Channels, Content, Inbox, Incoming};
 use xclaw_core::db::Db;
-use xclaw_core::ports::Queue;
+use xclaw_core::ports::{Depth, Outgoing, Queue, QueueError, Receipt, Received};
 use xclaw_core::repo::files::Attachment;
 use xclaw_core::settings::{SettingsError, Sources};
-use xclaw_core::{OwnerId, Settings, SystemClock};
+use xclaw_core::{Clock, OwnerId, Settings, SystemClock};
 use xclaw_testkit::Server;
 
 pub(crate) struct Rig {
@@ -29,9 +30,13 @@ pub(crate) fn read(settings: Vec<(String, String)>) -> Result<Channels, Settings
 
 impl Rig {
     pub(crate) async fn start(settings: Vec<(String, String)>) -> Self {
+        Self::start_at(settings, Arc::new(SystemClock)).await
+    }
+
+    pub(crate) async fn start_at(settings: Vec<(String, String)>, clock: Arc<dyn Clock>) -> Self {
         let (channels, folder) = (read(settings).unwrap(), TempDir::new().unwrap());
-        let ports = xclaw_local::open(folder.path(), Arc::new(SystemClock)).unwrap();
-        let db = Db::new(ports.store, ports.blobs, Arc::new(SystemClock));
+        let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
+        let db = Db::new(ports.store, ports.blobs, clock);
         let inbox = Inbox::new(db.clone(), ports.queue.clone());
         let server = Server::start(channels.router(inbox.clone())).await;
         Self { channels, db, inbox, queue: ports.queue, server, _folder: folder }
@@ -80,5 +85,52 @@ impl Rig {
         outbox.post(&letter).await.unwrap();
         outbox.flush().await.unwrap();
         outbox.delivery(&letter.id).await.unwrap().unwrap()
+    }
+}
+
+pub(crate) const PNG: &[u8] = b"\x89PNG\r\n\x1a\n and so on";
+
+pub(crate) fn said(text: &str) -> Content {
+    Content::Said { text: text.into(), media: Vec::new() }
+}
+
+pub(crate) fn with(
+    mut settings: Vec<(String, String)>,
+    key: &str,
+    value: &str,
+) -> Vec<(String, String)> {
+    settings.retain(|(name, _)| name != key);
+    settings.push((key.into(), value.into()));
+    settings
+}
+
+pub(crate) async fn get(rig: &Rig, path: &str) -> (u16, String) {
+    let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let response = http.get(format!("{}{path}", rig.url())).send().await.unwrap();
+    (response.status().as_u16(), response.text().await.unwrap())
+}
+
+/// A queue that takes nothing.
+pub(crate) struct Down;
+
+#[async_trait]
+impl Queue for Down {
+    async fn send(&self, _: &Outgoing) -> Result<(), QueueError> {
+        Err(QueueError::Failed("down".into()))
+    }
+    async fn receive(&self, _: Duration, _: Duration) -> Result<Option<Received>, QueueError> {
+        unreachable!()
+    }
+    async fn hide(&self, _: &Receipt, _: Duration) -> Result<(), QueueError> {
+        unreachable!()
+    }
+    async fn acknowledge(&self, _: &Receipt) -> Result<(), QueueError> {
+        unreachable!()
+    }
+    async fn dead_letter(&self, _: &Outgoing) -> Result<(), QueueError> {
+        unreachable!()
+    }
+    async fn depth(&self) -> Result<Depth, QueueError> {
+        unreachable!()
     }
 }

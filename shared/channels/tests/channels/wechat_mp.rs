@@ -6,8 +6,8 @@ use xclaw_core::repo::files;
 use xclaw_testkit::platforms::wechat_mp::{APP_ID, Mode, WeChat};
 use xclaw_testkit::platforms::{IMAGE, StandIn, wx};
 
-use crate::rig::{self, Rig};
-use crate::wx::{PNG, built_by_python, get, said, with};
+use crate::references::{built, wx_keys};
+use crate::rig::{self, PNG, Rig, get, said, with};
 
 const MODES: [(Mode, &str); 3] =
     [(Mode::Plain, "plain"), (Mode::Compatible, "compat"), (Mode::Safe, "safe")];
@@ -52,11 +52,11 @@ async fn every_mode_shakes_hands_and_takes_messages_but_not_events() {
         assert_eq!((event.send(rig.url()).await.1, rig.queued().await), ("success".into(), 0));
         assert_eq!(hear(&wechat, &rig, 2).await.content, said("你好"));
 
-        let build = |call: &str| built_by_python("wechat_mp", call, APP_ID);
-        let Some(handshake) = build("wechat_handshake(token, 'echo')") else { continue };
+        let call = format!("handshake('{}', 'echo')", wx::TOKEN);
+        let Some(handshake) = built("wechat_mp", &call) else { continue };
         assert_eq!(get(&rig, &handshake.path).await, (200, "echo".into()));
-        let call = format!("wechat_message(token, key, receiver, 'o1', 3, '中]]>', mode='{name}')");
-        assert_eq!(build(&call).unwrap().send(rig.url()).await.0, 200);
+        let call = format!("message({}, 'o1', 3, '中]]>', mode='{name}')", wx_keys(APP_ID));
+        assert_eq!(built("wechat_mp", &call).unwrap().send(rig.url()).await.0, 200);
         assert_eq!(rig.next().await.content, said("中]]>"));
     }
 }

@@ -4,8 +4,8 @@ use xclaw_core::repo::files;
 use xclaw_testkit::platforms::wecom::{CORP_ID, OUTSIDER, WeCom};
 use xclaw_testkit::platforms::{IMAGE, StandIn, wx};
 
-use crate::rig::{self, Rig};
-use crate::wx::{PNG, built_by_python, get, said, with};
+use crate::references::{built, wx_keys};
+use crate::rig::{self, PNG, Rig, get, said, with};
 
 async fn start() -> (WeCom, Rig) {
     let wecom = WeCom::start().await;
@@ -125,10 +125,10 @@ async fn a_picture_is_downloaded_across_an_expired_token_and_the_check_tries_the
 #[tokio::test]
 async fn requests_from_an_independent_builder_are_accepted() {
     let (_, rig) = start().await;
-    let build = |call: &str| built_by_python("wecom", call, CORP_ID);
-    let Some(handshake) = build("wecom_handshake(token, key, receiver, 'echo')") else { return };
+    let keys = wx_keys(CORP_ID);
+    let Some(handshake) = built("wecom", &format!("handshake({keys}, 'echo')")) else { return };
     assert_eq!(get(&rig, &handshake.path).await, (200, "echo".into()));
-    let message = build("wecom_message(token, key, receiver, 'lin', 2**63, '中]]>文')").unwrap();
+    let message = built("wecom", &format!("message({keys}, 'lin', 2**63, '中]]>文')")).unwrap();
     assert_eq!(message.send(rig.url()).await.0, 200);
     assert_eq!(rig.next().await.content, said("中]]>文"));
 }

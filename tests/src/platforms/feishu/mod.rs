@@ -88,7 +88,8 @@ impl Feishu {
         });
         let message = json!({
             "message_id": format!("om_{id}"), "chat_id": chat, "chat_type": "p2p",
-            "message_type": kind, "content": content.to_string(), "create_time": "1700000000000",
+            "message_type": kind, "content": content.to_string(),
+            "create_time": jiff::Timestamp::now().as_millisecond().to_string(),
         });
         let sender = json!({ "sender_id": { "open_id": chat }, "sender_type": "user" });
         json!({ "schema": "2.0", "header": header, "event": { "sender": sender, "message": message } })

@@ -72,6 +72,7 @@ impl Qq {
             ),
             false => ("C2C_MESSAGE_CREATE", json!({ "author": { "user_openid": chat } })),
         };
+        event["timestamp"] = json!(jiff::Timestamp::now());
         event["id"] = message.into();
         event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         json!({ "op": 0, "id": format!("{kind}:{}", fastrand::u64(..)), "s": id, "t": kind, "d": event })

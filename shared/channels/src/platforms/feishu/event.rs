@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::content;
-use crate::{Content, Incoming, Origin};
+use crate::{Content, Incoming, Origin, replay};
 
 /// The detail that holds a group message's mentions until they are settled.
 const MENTIONS: &str = "mentions";
@@ -24,6 +24,7 @@ pub(super) fn read(envelope: &Value, now: Timestamp) -> Result<Option<Incoming>,
     let (sender, message) = (&envelope["event"]["sender"], &envelope["event"]["message"]);
     if envelope["header"]["event_type"] != "im.message.receive_v1"
         || sender["sender_type"].as_str().is_some_and(|kind| kind != "user")
+        || replay::is_outdated(&message["create_time"], now)
     {
         return Ok(None);
     }

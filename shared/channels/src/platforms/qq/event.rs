@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::api::filled;
-use crate::{Content, Incoming, Media, MediaKind, Origin};
+use crate::{Content, Incoming, Media, MediaKind, Origin, replay};
 
 /// `None` for what needs no answer.
 pub(super) fn parse(envelope: &Value, now: Timestamp) -> Option<Incoming> {
@@ -16,7 +16,7 @@ pub(super) fn parse(envelope: &Value, now: Timestamp) -> Option<Incoming> {
         "GROUP_MESSAGE_CREATE" if !ours.is_empty() => true,
         _ => return None,
     };
-    if event["author"]["bot"] == true {
+    if event["author"]["bot"] == true || replay::is_outdated(&event["timestamp"], now) {
         return None;
     }
     let sender = filled(&event["author"][if group { "member_openid" } else { "user_openid" }])?;

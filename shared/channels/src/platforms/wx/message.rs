@@ -3,19 +3,19 @@
 use jiff::Timestamp;
 
 use super::xml::Fields;
-use crate::{Content, Incoming, Media, MediaKind, Origin};
+use crate::{Content, Incoming, Media, MediaKind, Origin, replay};
 
 /// The detail that holds where a picture can be had without a token.
 pub(crate) const PICTURE_URL: &str = "picture_url";
 
-/// `None` for an event.
+/// `None` for an event or a replay.
 pub(crate) fn read(
     channel: &str,
     fields: &Fields,
     now: Timestamp,
 ) -> Result<Option<Incoming>, &'static str> {
     let kind = fields.get("MsgType").ok_or("it has no MsgType")?;
-    if kind == "event" {
+    if kind == "event" || replay::is_outdated(&fields.get("CreateTime").into(), now) {
         return Ok(None);
     }
     let sender = fields.get("FromUserName").ok_or("it has no FromUserName")?;
