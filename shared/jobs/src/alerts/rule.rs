@@ -77,8 +77,9 @@ impl Scene<'_> {
         }
         let rules = Rules::of(&quote.symbol, Some(&quote.name));
         let limits = rules.limit_prices(self.session.date, side, quote.prev_close?);
-        // Of two possible limits, only an empty side of the book proves the narrower.
-        let reached = limits.last() == Some(&price) || (sealed && limits.contains(&price));
+        // A fund's code does not tell its limit, and only an empty side of the book proves the narrower.
+        let sure = if rules.is_special_treatment() { limits.first() } else { limits.last() };
+        let reached = sure == Some(&price) || (sealed && limits.first() == Some(&price));
         Some(reached && extreme.is_none_or(|extreme| extreme == price))
     }
 }
