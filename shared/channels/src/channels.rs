@@ -180,10 +180,11 @@ impl Channel {
         list.iter().any(|entry| self.is(entry, &message.sender) || is_chat(entry))
     }
 
-    /// An entry is an id, or `CHANNEL:id`. Case does not count, as WeCom's ids have none.
+    /// An entry is an id, or `CHANNEL:id`.
     fn is(&self, entry: &str, id: &str) -> bool {
         let bare = entry.strip_prefix(self.name).and_then(|rest| rest.strip_prefix(':'));
-        bare.unwrap_or(entry).eq_ignore_ascii_case(id)
+        let entry = bare.unwrap_or(entry);
+        entry == id || (self.platform.ignores_case() && entry.eq_ignore_ascii_case(id))
     }
 }
 

@@ -37,6 +37,11 @@ pub(crate) trait Platform: Sender {
         None
     }
 
+    /// Whether ids that differ only in case are one person's.
+    fn ignores_case(&self) -> bool {
+        false
+    }
+
     /// Tries the credentials and the IP list, and sends nobody anything. Says what was found.
     async fn check(&self) -> Result<String, SendError>;
 }

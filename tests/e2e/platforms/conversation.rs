@@ -123,9 +123,10 @@ async fn an_interim_message_arrives_before_the_reply_and_on_the_web_in_the_strea
 async fn a_stranger_is_refused_with_the_id_to_configure_and_an_administrator_is_known() {
     on_each(assistant, async |platform, product| {
         let name = platform.name();
-        let product = product
-            .set(&format!("{name}_allowed_users"), "wang")
-            .set("control_chat_ids", format!("{name}:boss,elsewhere:wang"));
+        let product = product.set(&format!("{name}_allowed_users"), "wang").set(
+            "control_chat_ids",
+            format!("{name}:boss,elsewhere:wang,{}", if name == "wecom" { "" } else { "WANG" }),
+        );
         let server = product.start().await;
         for (id, (chat, text)) in
             (1..).zip([("lin", "你好"), ("wang", "/whoami"), ("boss", "/whoami")])

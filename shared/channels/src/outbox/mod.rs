@@ -113,7 +113,7 @@ impl<'a> Outbox<'a> {
                 Some(heard) => Heard { attempts: heard.value.attempts + 1, ..heard.value },
                 None => {
                     let mut tray = old.as_ref().map(|old| old.value.clone()).unwrap_or_default();
-                    let found_kept = tray.open(origin);
+                    let found_kept = tray.open(origin, self.replies().is_some());
                     changes.replace_until(self.tray_key(), &tray, old.as_ref(), self.expiry());
                     Heard { attempts: 1, found_kept }
                 }
@@ -154,6 +154,9 @@ impl<'a> Outbox<'a> {
                     "too many letters are kept for one recipient; the oldest is dropped"
                 );
                 self.mark(&mut changes, &oldest, &Delivery::Lost("too many were kept".into()));
+            }
+            if letter.kind == Kind::Reply && self.replies().is_some() {
+                tray.offer_pushes();
             }
             changes.replace_until(self.tray_key(), &tray, old.as_ref(), self.expiry());
             if self.db.try_commit(changes).await? {

@@ -68,14 +68,25 @@ pub(super) enum Part {
 }
 
 impl Tray {
-    /// Returns whether anything was kept.
-    pub(super) fn open(&mut self, origin: &Origin) -> bool {
+    /// Returns whether anything was kept. Under a quota, pushes wait for [`Self::offer_pushes`].
+    pub(super) fn open(&mut self, origin: &Origin, has_quota: bool) -> bool {
         (self.origin, self.replies, self.owes_reply) = (Some(origin.clone()), 0, true);
         let mut found = false;
         for parcel in self.parcels.iter_mut().filter(|parcel| parcel.kept) {
-            (parcel.kept, parcel.late, parcel.failures, found) = (false, true, 0, true);
+            parcel.kept = has_quota && parcel.kind == Kind::Push;
+            (parcel.late, parcel.failures, found) = (true, 0, true);
         }
         found
+    }
+
+    /// Puts the kept pushes behind the answer, so that they get only what it leaves of a quota.
+    pub(super) fn offer_pushes(&mut self) {
+        let is_old_push = |parcel: &Parcel| parcel.kind == Kind::Push && parcel.late;
+        self.parcels.sort_by_key(is_old_push);
+        self.parcels
+            .iter_mut()
+            .filter(|parcel| is_old_push(parcel))
+            .for_each(|parcel| parcel.kept = false);
     }
 
     /// Returns the id of a kept parcel that had to make room.

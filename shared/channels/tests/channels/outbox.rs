@@ -187,3 +187,18 @@ async fn where_a_file_takes_the_last_reply_the_text_before_it_says_that_more_fol
     let tried = sender.tried.lock().unwrap();
     assert_eq!([0, 1].map(|at| tried[at].0.contains("继续")), [false, true]);
 }
+
+#[tokio::test]
+async fn under_a_quota_the_answer_goes_before_the_pushes_that_were_kept() {
+    let (rig, owner) = (Rig::start(vec![]).await, owner());
+    let sender =
+        Scripted { replies: Some(5), ..Scripted::with([Err(SendError::Closed("shut".into()))]) };
+    let outbox = Outbox::of_chat(&rig.db, &owner, &sender);
+    outbox.post(&letter(Kind::Push, "p")).await.unwrap();
+    outbox.flush().await.unwrap();
+    outbox.hear(&origin("1")).await.unwrap();
+    outbox.flush().await.unwrap();
+    outbox.post(&letter(Kind::Reply, "a")).await.unwrap();
+    outbox.flush().await.unwrap();
+    assert_eq!(sender.starts(), "pa【");
+}

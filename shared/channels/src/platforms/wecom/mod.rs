@@ -77,6 +77,10 @@ impl Platform for WeCom {
     }
 
     /// A token is given to any address, so only a call with it tries the IP list.
+    fn ignores_case(&self) -> bool {
+        true
+    }
+
     async fn check(&self) -> Result<String, SendError> {
         let fill = |request: reqwest::RequestBuilder| request.query(&[("agentid", self.agent)]);
         let app = self.client.call(Method::GET, &["agent", "get"], fill).await?;
