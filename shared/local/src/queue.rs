@@ -23,9 +23,11 @@ const POLL: Duration = Duration::from_millis(200);
 const REMEMBER: &str = "INSERT INTO recent_sends (queue, dedup, expires) VALUES (?1, ?2, ?3 + ?4)
     ON CONFLICT DO UPDATE SET expires = ?3 + ?4 WHERE expires <= ?3";
 const INSERT: &str = "INSERT INTO messages (queue, group_id, body) VALUES (?1, ?2, ?3)";
-const NEXT: &str = "SELECT id, receives FROM messages
-    WHERE id IN (SELECT min(id) FROM messages WHERE queue = ?1 GROUP BY group_id)
-        AND hidden_until_ms <= ?2
+/// It reads only the rows ahead of the one that it finds, however many wait behind.
+const NEXT: &str = "SELECT id, receives FROM messages AS this INDEXED BY messages_in_order
+    WHERE queue = ?1 AND hidden_until_ms <= ?2
+        AND id = (SELECT min(id) FROM messages INDEXED BY messages_by_group
+            WHERE queue = ?1 AND group_id = this.group_id)
     ORDER BY id LIMIT 1";
 const CLAIM: &str = "UPDATE messages
     SET receipt = ?2, hidden_until_ms = ?3, receives = receives + 1 WHERE id = ?1 RETURNING body";

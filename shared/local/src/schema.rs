@@ -41,6 +41,9 @@ const TABLES: &str = "
     ) STRICT, WITHOUT ROWID;
 ";
 
+/// Some files of this version lack it. Any program that writes one keeps it up to date.
+const QUEUE_ORDER: &str = "CREATE INDEX IF NOT EXISTS messages_in_order ON messages (queue)";
+
 /// How long the writer waits for another process's write.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -70,6 +73,7 @@ pub(crate) fn writer(path: &Path) -> Result<Connection, OpenError> {
     if version > VERSION {
         return Err(OpenError::Newer { path: path.to_owned() });
     }
+    connection.execute_batch(QUEUE_ORDER).map_err(unusable)?;
     let settings =
         "PRAGMA synchronous = FULL; PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY;
         PRAGMA journal_size_limit = 8388608;";
