@@ -76,6 +76,8 @@ web_auth_token: ""
 #market_data_dir: ./bars
 # Days off to add to the trading calendar. Example:
 #market_closures: ["CN:2028-01-03"]
+# Briefs for the administrator's default chat: MARKET, then perhaps :open or :close, then perhaps @ and a push target. Example:
+#market_push: ["CN", "US:close@phone"]
 # Your broker's commission, for backtests: a fraction of the amount (0.00025 is 万 2.5), and the least for one order.
 #commission_rate_cn: 0.00025
 #commission_min_cn: 5

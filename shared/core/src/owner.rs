@@ -212,11 +212,19 @@ pub enum Area {
     Memory,
     Tasks,
     Targets,
+    Briefs,
 }
 
 impl Area {
-    pub const ALL: &[Self] =
-        &[Self::Ledger, Self::Watchlist, Self::Memory, Self::Tasks, Self::Targets, Self::Alerts];
+    pub const ALL: &[Self] = &[
+        Self::Ledger,
+        Self::Watchlist,
+        Self::Memory,
+        Self::Tasks,
+        Self::Targets,
+        Self::Alerts,
+        Self::Briefs,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -226,6 +234,7 @@ impl Area {
             Self::Memory => "memory",
             Self::Tasks => "tasks",
             Self::Targets => "targets",
+            Self::Briefs => "briefs",
         }
     }
 }

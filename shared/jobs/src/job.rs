@@ -13,6 +13,7 @@ use crate::tasks::Call;
 pub enum Job {
     Task(Call),
     Push(Push),
+    Brief(crate::briefs::Step),
 }
 
 /// How work on a queue message ended.
@@ -32,7 +33,7 @@ impl Job {
     pub fn needs_model(&self) -> bool {
         match self {
             Self::Task(call) => call.needs_model,
-            Self::Push(_) => false,
+            Self::Push(_) | Self::Brief(_) => false,
         }
     }
 }

@@ -4,6 +4,7 @@
 //! so a firing that comes twice leads to one push.
 
 mod alerts;
+mod briefs;
 mod job;
 mod push;
 mod tasks;
@@ -59,7 +60,9 @@ impl Jobs {
 
     /// The tools that manage them.
     pub fn skill(&self) -> Skill {
-        self.task_tools(Skill::new("task_management")).with(alerts::PriceAlert(self.clone()))
+        self.task_tools(Skill::new("task_management"))
+            .with(alerts::PriceAlert(self.clone()))
+            .with(briefs::MarketPush(self.clone()))
     }
 
     /// Acts on a schedule's firing. It is safe to repeat, in any process, and at the same time.
@@ -67,11 +70,19 @@ impl Jobs {
         match firing.function {
             Function::ScheduledTask => self.fire_task(firing).await,
 
-            Function::MarketPush => Ok(()),
+            Function::MarketPush => self.fire_brief(firing).await,
 
             Function::PriceAlerts => self.check_alerts(firing).await,
 
-            Function::Maintenance => self.repair_tasks().await.and(self.repair_alerts().await),
+            Function::Maintenance => {
+                // One that fails must not stop the others.
+                let repairs = [
+                    self.repair_tasks().await,
+                    self.repair_alerts().await,
+                    self.repair_briefs().await,
+                ];
+                repairs.into_iter().collect()
+            }
         }
     }
 
@@ -100,6 +111,7 @@ impl Jobs {
     ) -> Result<Outcome, JobError> {
         match job {
             Job::Task(call) => self.run_task(engine, call, deadline).await,
+            Job::Brief(step) => self.work_on_brief(step).await,
             Job::Push(push) => {
                 Ok(self.deliver(engine, push).await?.map_or(Outcome::Later, |_| Outcome::Done))
             }

@@ -19,6 +19,8 @@ pub use backtest::BarsFile;
 use backtest::StockBacktest;
 pub use market::subject::{AssetType, interpret, title, unit, with_doubts};
 pub use messaging::messaging;
+pub use portfolio::SessionHoldings;
+pub use template::templates;
 
 /// The tools for markets, holdings and memory, grouped into the skills that `enabled_skills` names.
 pub fn builtin(market: Arc<MarketData>, commissions: Commissions) -> Vec<Skill> {

@@ -35,17 +35,23 @@ const FILES: &[(&str, &str)] = &[
     ("stock_zt_pool", include_str!("../templates/stock_zt_pool.j2")),
 ];
 
-static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> = LazyLock::new(|| {
+static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> =
+    LazyLock::new(|| templates(FILES));
+
+/// `files` by name, with the filters for figures and times.
+pub fn templates(
+    files: &[(&'static str, &'static str)],
+) -> Result<Environment<'static>, minijinja::Error> {
     let mut templates = Environment::new();
     templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
     // A misspelt name must not drop a warning in silence.
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     crate::market::research::add_filters(&mut templates);
-    for &(name, source) in FILES {
+    for &(name, source) in files {
         templates.add_template(name, source)?;
     }
     Ok(templates)
-});
+}
 
 pub(crate) fn render(name: &str, context: Value) -> Result<String, ToolError> {
     let broken = |error: &minijinja::Error| ToolError::new(format!("结果模板有误：{error}"));

@@ -22,7 +22,7 @@ use axum::response::{Html, IntoResponse, Response};
 use jiff::Timestamp;
 
 pub use days::{DIVIDEND_DAY, SPLIT_DAY};
-pub use securities::{MOUTAI_PREV_CLOSE, MOUTAI_PRICE, MOUTAI_VOLUME};
+pub use securities::{CROWD, MOUTAI_PREV_CLOSE, MOUTAI_PRICE, MOUTAI_VOLUME};
 
 use self::research::{boards, filings, stories, yahoo};
 use crate::{Gate, Server};

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::securities::{Kind, Security, all};
+use super::securities::{Kind, Security, all, one_of_the_crowd};
 
 pub(super) const NO_MATCH: &str = "v_pv_none_match=\"1\";\n";
 
@@ -40,7 +40,8 @@ fn tencent_row(key: &str, time: Timestamp) -> Option<String> {
         );
     }
     let live = key.strip_prefix("r_").filter(|key| key.starts_with("hk"));
-    let it = all().find(|it| format!("{}{}", it.exchange, it.code) == live.unwrap_or(key))?;
+    let named = |it: &Security| format!("{}{}", it.exchange, it.code) == live.unwrap_or(key);
+    let it = one_of_the_crowd(key).or_else(|| all().find(named))?;
     let Security { name, code, price, prev_close, .. } = it;
     let day = it.day().unwrap_or_default();
     let index = it.kind == Kind::Index;

@@ -53,6 +53,22 @@ impl Security {
     }
 }
 
+/// The Shenzhen codes of as many more stocks as a benchmark needs. Only Tencent quotes them.
+pub const CROWD: std::ops::Range<u32> = 302_000..307_000;
+
+pub(super) fn one_of_the_crowd(key: &str) -> Option<Security> {
+    let code = key.strip_prefix("sz")?.parse().ok().filter(|code| CROWD.contains(code))?;
+    Some(Security {
+        exchange: "sz",
+        code: code.to_string().leak(),
+        name: "样例股份",
+        pinyin: "ylgf",
+        kind: Kind::Stock,
+        price: f64::from(950 + code % 100) / 100.0,
+        prev_close: 10.0,
+    })
+}
+
 pub(super) fn all() -> impl Iterator<Item = Security> {
     use Kind::*;
     [

@@ -2,6 +2,7 @@
 
 mod alert;
 mod backtest;
+mod brief;
 mod link;
 mod memory;
 mod portfolio;
@@ -27,6 +28,7 @@ pub(crate) enum Command {
     Quote(Vec<String>),
     Portfolio(String),
     Backtest(String),
+    Brief(String),
     Link(String),
     Unlink,
     Remember(String),
@@ -73,6 +75,7 @@ impl Command {
             ("whoami", "") => Some(Self::WhoAmI),
             ("portfolio", words) => Some(Self::Portfolio(words.into())),
             ("backtest", words) => Some(Self::Backtest(words.into())),
+            ("brief", words) => Some(Self::Brief(words.into())),
             ("quote", symbols) => {
                 let symbols =
                     symbols.split(|c: char| c.is_whitespace() || ",，、;；:：".contains(c));
@@ -104,6 +107,7 @@ impl Command {
             Self::Quote(symbols) => quote(app, owner, symbols).await?,
             Self::Portfolio(words) => return Ok(portfolio::run(app, owner, &words).await?),
             Self::Backtest(words) => return Ok(backtest::run(app, owner, &words).await?),
+            Self::Brief(words) => brief::run(app, request, &words).await?,
             Self::Link(code) => link::link(app.db(), owner, &code).await?,
             Self::Unlink => link::unlink(app.db(), owner).await?,
             Self::Remember(fact) => return memory::remember(app, request, &fact).await,

@@ -23,7 +23,7 @@ use serde_json::{Map, Value};
 use tracing::Level;
 
 pub use commissions::Commissions;
-pub use market::{MarketSettings, QuoteSource};
+pub use market::{BriefSetting, MarketSettings, QuoteSource};
 pub use model::{Api, ModelSettings, Provider};
 pub use reader::Reader;
 pub use sources::Sources;

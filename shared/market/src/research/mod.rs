@@ -26,7 +26,7 @@ pub use economy::{Economy, MacroIndicator, Observation, Series};
 pub use fundamentals::{Fundamentals, Results, Span, Statements, Trailing, Valuation};
 pub use limit_up::{LimitUp, LimitUpPool};
 pub use net_value::NetValue;
-pub use news::{News, Recency, Stories, Story};
+pub use news::{Bulletin, News, Recency, Stories, Story};
 pub use overview::{Breadth, IndexLevel, Mover, Overview, Ranking, Turnover};
 pub use part::{Fetched, Gap, Part};
 pub use reports::{Consensus, Coverage, Report};

@@ -4,6 +4,7 @@ mod args;
 mod asset;
 mod recording;
 mod report;
+mod session;
 mod valuation;
 mod wording;
 
@@ -22,6 +23,7 @@ use crate::template::render;
 use args::{Action, Args};
 use recording::Draft;
 use report::{Style, merged};
+pub use session::SessionHoldings;
 use valuation::Valuation;
 use wording::{failure, unreadable};
 

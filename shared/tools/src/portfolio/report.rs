@@ -42,7 +42,7 @@ impl Style {
         self.number(value, 2, figures::price)
     }
 
-    fn profit(self, value: Option<Decimal>) -> Value {
+    pub(super) fn profit(self, value: Option<Decimal>) -> Value {
         self.number(value, 2, figures::signed)
     }
 

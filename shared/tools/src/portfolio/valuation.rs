@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use futures::future::{join, join_all};
+use jiff::civil::Date;
 use rust_decimal::{Decimal, dec};
 use xclaw_finance::ledger::Asset;
 use xclaw_finance::{Age, Currency, ExchangeRate, Quote, Status, Symbol};
@@ -109,26 +110,35 @@ impl<'a> Valued<'a> {
 impl<'a> Valuation<'a> {
     pub(super) async fn of(account: &'a Account, data: &MarketData) -> Self {
         let symbols: Vec<_> = account.holdings.iter().filter_map(|it| to_quote(it, data)).collect();
-        let used = CURRENCIES.into_iter().filter(|&currency| {
-            account.holdings.iter().any(|it| it.asset.currency() == currency)
-                || account.cash.iter().any(|it| it.currency == currency)
-        });
-        let rates = join_all(used.map(|currency| async move {
+        let rates = join_all(currencies(account).map(|currency| async move {
             match currency {
                 Currency::Cny => (currency, None),
                 _ => (currency, data.exchange_rate(currency, Currency::Cny).await.ok()),
             }
         }));
         let (quotes, rates) = join(data.quotes(&symbols), rates).await;
-        let mut quotes: HashMap<_, _> =
-            symbols.into_iter().map(Asset::Listed).zip(quotes).collect();
+        let mut quotes: HashMap<_, _> = symbols.into_iter().zip(quotes).collect();
+        let quote = |symbol: &Symbol| {
+            let quote = quotes.remove(symbol)?.ok()?;
+            let age = data.calendar().age(&quote.value, data.now());
+            Some((quote, age))
+        };
+        Self::at(account, quote, rates)
+    }
 
-        let value = |holding: &'a Holding| match quotes.remove(&holding.asset) {
-            Some(Ok(quote)) => {
-                let age = data.calendar().age(&quote.value, data.now());
-                Valued::at_cost(holding).quoted(quote, age)
+    /// With a subtotal for each currency in `rates`.
+    pub(super) fn at(
+        account: &'a Account,
+        mut quote: impl FnMut(&Symbol) -> Option<(Sourced<Quote>, Age)>,
+        rates: Vec<(Currency, Option<Sourced<ExchangeRate>>)>,
+    ) -> Self {
+        let value = |holding: &'a Holding| {
+            if let Asset::Listed(symbol) = &holding.asset
+                && let Some((quote, age)) = quote(symbol)
+            {
+                return Valued::at_cost(holding).quoted(quote, age);
             }
-            _ => Valued::at_cost(holding),
+            Valued::at_cost(holding)
         };
         let rows: Vec<_> = account.holdings.iter().map(value).collect();
         let subtotal = |(currency, rate)| {
@@ -154,10 +164,20 @@ impl<'a> Valuation<'a> {
     }
 }
 
-/// What was sold out in the latest session is still part of that day's profit.
+pub(super) fn currencies(account: &Account) -> impl Iterator<Item = Currency> {
+    CURRENCIES.into_iter().filter(|&currency| {
+        account.holdings.iter().any(|it| it.asset.currency() == currency)
+            || account.cash.iter().any(|it| it.currency == currency)
+    })
+}
+
+/// What was sold out in a session is still part of that day's profit.
+pub(super) fn counts_in(holding: &Holding, session: Option<Date>) -> bool {
+    holding.position.last_date() >= session || !holding.position.shares().is_zero()
+}
+
 fn to_quote(holding: &Holding, data: &MarketData) -> Option<Symbol> {
     let Asset::Listed(symbol) = &holding.asset else { return None };
     let session = data.calendar().latest_session(symbol.market(), data.now());
-    let recent = holding.position.last_date() >= session.map(|session| session.date);
-    (recent || !holding.position.shares().is_zero()).then(|| symbol.clone())
+    counts_in(holding, session.map(|session| session.date)).then(|| symbol.clone())
 }

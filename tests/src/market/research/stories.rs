@@ -43,12 +43,16 @@ pub(in crate::market) fn flashes(asked: &Asked) -> Option<Response> {
 /// Every company has one, dated the day after it was published.
 pub(in crate::market) fn notices(asked: &Asked) -> Option<Response> {
     asked.require(&[("ann_type", "A"), ("sr", "-1")])?;
-    let code = asked.parameter("stock_list")?;
-    let notice = json!({"art_code": "AN1", "title": "关于修订<公司章程>的公告",
-        "codes": [{"stock_code": code}], "columns": [{"column_name": "章程"}],
-        "display_time": asked.beijing(1, "%F %T:123"),
-        "notice_date": asked.beijing(-24, "%F 00:00:00")});
-    utf8(json!({"data": {"list": if code == "603001" { Vec::new() } else { vec![notice] }}}))
+    let (codes, rows) = (asked.parameter("stock_list")?, asked.number("page_size")?);
+    let notice = |code| {
+        json!({"art_code": "AN1", "title": "关于修订<公司章程>的公告",
+            "codes": [{"stock_code": code}], "columns": [{"column_name": "章程"}],
+            "display_time": asked.beijing(1, "%F %T:123"),
+            "notice_date": asked.beijing(-24, "%F 00:00:00")})
+    };
+    let all = codes.split(',').filter(|code| *code != "603001").map(notice);
+    let page: Vec<_> = all.skip((asked.number("page_index")? - 1) * rows).take(rows).collect();
+    utf8(json!({"data": {"list": page}}))
 }
 
 pub(in crate::market) fn szse(asked: &Asked) -> Option<Response> {

@@ -21,7 +21,7 @@ const FLASHES: Host = Host {
     referer: "https://kuaixun.eastmoney.com/",
     encoding: UTF_8,
 };
-const NOTICES: Host =
+pub(super) const NOTICES: Host =
     Host { name: "np-anotice-stock.eastmoney.com", referer: datacenter::REFERER, encoding: UTF_8 };
 const SZSE: Host = Host { name: "www.szse.cn", referer: "https://www.szse.cn/", encoding: UTF_8 };
 
@@ -34,6 +34,28 @@ type Feed<'a> = Attempt<'a, Vec<Story>>;
 
 fn titled(row: &Value) -> Option<Story> {
     Some(Story { title: row["title"].prose(TITLE_CHARS)?, ..Story::default() })
+}
+
+/// `codes` are separated by commas. The newest come first.
+pub(super) fn notices_of(codes: &str, rows: usize, page: usize) -> String {
+    format!(
+        "/api/security/ann?sr=-1&page_size={rows}&page_index={page}&ann_type=A&client_source=web\
+         &stock_list={codes}"
+    )
+}
+
+pub(super) fn concerns(row: &Value, symbol: &Symbol) -> bool {
+    row["codes"].as_array().into_iter().flatten().any(|it| it["stock_code"] == symbol.code())
+}
+
+pub(super) fn notice(row: &Value) -> Option<Story> {
+    Some(Story {
+        category: row["columns"][0]["column_name"].name(),
+        url: document("H2", &row["art_code"]),
+        published_at: row["display_time"].beijing_time(),
+        notice_date: row["notice_date"].date(),
+        ..titled(row)?
+    })
 }
 
 impl MarketData {
@@ -109,21 +131,9 @@ impl MarketData {
     }
 
     pub(super) fn eastmoney_notices<'a>(&'a self, symbol: &'a Symbol) -> Feed<'a> {
-        let target = format!(
-            "/api/security/ann?sr=-1&page_size=20&page_index=1&ann_type=A&client_source=web\
-             &stock_list={}",
-            symbol.code()
-        );
-        self.attempt(Source::Eastmoney, NOTICES, target, move |reply| {
+        self.attempt(Source::Eastmoney, NOTICES, notices_of(symbol.code(), 20, 1), move |reply| {
             json::rows(&json::object(reply)?["data"]["list"], |row| {
-                row["codes"].as_array()?.iter().find(|it| it["stock_code"] == symbol.code())?;
-                Some(Story {
-                    category: row["columns"][0]["column_name"].name(),
-                    url: document("H2", &row["art_code"]),
-                    published_at: row["display_time"].beijing_time(),
-                    notice_date: row["notice_date"].date(),
-                    ..titled(row)?
-                })
+                notice(row).filter(|_| concerns(row, symbol))
             })
         })
     }

@@ -1,5 +1,6 @@
 //! News, announcements and market flashes.
 
+mod bulletin;
 mod feeds;
 
 use std::collections::HashSet;
@@ -10,6 +11,8 @@ use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use xclaw_finance::{Exchange, Market};
+
+pub use bulletin::Bulletin;
 
 use super::part::Attempt;
 use super::{Fetched, Gap, Moment, Part, is_company};

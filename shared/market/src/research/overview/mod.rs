@@ -70,6 +70,13 @@ fn indices(market: Market) -> &'static [&'static str] {
     }
 }
 
+impl Overview {
+    /// Those that it has when nothing is missing.
+    pub fn indices_of(market: Market) -> impl Iterator<Item = Symbol> {
+        indices(market).iter().filter_map(|symbol| symbol.parse().ok())
+    }
+}
+
 impl MarketData {
     /// Of the default market unless one is given. `ranked` adds the best and worst sectors and stocks.
     pub async fn overview(&self, market: Option<Market>, ranked: bool) -> Overview {

@@ -1,0 +1,16 @@
+//! The pre-open brief and the after-close review of each market.
+//!
+//! A firing queues one job, which fetches the market data and queues all the pages of subscribers.
+//! A page queues their pushes. So the chain has three hops, however many subscribe.
+
+mod edition;
+mod fan_out;
+mod layout;
+mod reader;
+mod snapshot;
+mod subscriptions;
+mod tool;
+mod upkeep;
+
+pub(crate) use fan_out::Step;
+pub(crate) use tool::MarketPush;
