@@ -207,6 +207,7 @@ impl OwnerId {
 #[non_exhaustive]
 pub enum Area {
     Alerts,
+    Calls,
     Ledger,
     Watchlist,
     Memory,
@@ -223,12 +224,14 @@ impl Area {
         Self::Tasks,
         Self::Targets,
         Self::Alerts,
+        Self::Calls,
         Self::Briefs,
     ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Alerts => "alerts",
+            Self::Calls => "calls",
             Self::Ledger => "ledger",
             Self::Watchlist => "watchlist",
             Self::Memory => "memory",

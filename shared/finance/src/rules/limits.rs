@@ -47,7 +47,7 @@ impl Rules {
     ///
     /// The bar and `previous_close` are adjusted alike. The bar's `unadjusted_close` turns both
     /// back into that day's real prices, where the previous close becomes the ex-rights reference.
-    pub(crate) fn opens_at_limit(
+    pub fn opens_at_limit(
         &self,
         side: Side,
         bar: &Bar,
