@@ -208,6 +208,7 @@ impl OwnerId {
 pub enum Area {
     Alerts,
     Calls,
+    Reports,
     Ledger,
     Watchlist,
     Memory,
@@ -222,6 +223,7 @@ impl Area {
         Self::Watchlist,
         Self::Memory,
         Self::Tasks,
+        Self::Reports,
         Self::Targets,
         Self::Alerts,
         Self::Calls,
@@ -232,6 +234,7 @@ impl Area {
         match self {
             Self::Alerts => "alerts",
             Self::Calls => "calls",
+            Self::Reports => "reports",
             Self::Ledger => "ledger",
             Self::Watchlist => "watchlist",
             Self::Memory => "memory",

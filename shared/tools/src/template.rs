@@ -34,6 +34,7 @@ const FILES: &[(&str, &str)] = &[
     ("get_macro_data", include_str!("../templates/get_macro_data.j2")),
     ("stock_zt_pool", include_str!("../templates/stock_zt_pool.j2")),
 ];
+const MOST_NAMES: usize = 8;
 
 static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> =
     LazyLock::new(|| templates(FILES));
@@ -47,6 +48,8 @@ pub fn templates(
     // A misspelt name must not drop a warning in silence.
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     crate::market::research::add_filters(&mut templates);
+    templates.add_filter("plain", plain);
+    templates.add_filter("names", names);
     for &(name, source) in files {
         templates.add_template(name, source)?;
     }
@@ -58,4 +61,23 @@ pub(crate) fn render(name: &str, context: Value) -> Result<String, ToolError> {
     let template = TEMPLATES.as_ref().map_err(broken)?.get_template(name);
     let text = template.and_then(|template| template.render(context));
     Ok(text.map_err(|error| broken(&error))?.trim().into())
+}
+
+/// A name such as `*ST样例`, or a stranger's title, must not act as Markdown.
+fn plain(text: &str) -> String {
+    let widen = |c: char| match c {
+        '*' | '[' | ']' | '<' | '>' | '`' | '\\' | '~' | '_' => {
+            char::from_u32(u32::from(c) + 0xfee0).unwrap_or(' ')
+        }
+        _ if c.is_control() => ' ',
+        _ => c,
+    };
+    text.chars().map(widen).collect()
+}
+
+fn names(all: Vec<String>) -> String {
+    let shown: Vec<_> = all.iter().take(MOST_NAMES).map(|name| plain(name)).collect();
+    let more =
+        if all.len() > MOST_NAMES { format!(" 等 {} 项", all.len()) } else { String::new() };
+    shown.join("、") + &more
 }

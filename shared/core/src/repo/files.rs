@@ -8,7 +8,7 @@ use crate::db::{Db, DbError};
 use crate::ports::BlobKey;
 use crate::{OwnerId, Principal, text};
 
-const MEDIA_TYPES: [(&str, &str); 16] = [
+const MEDIA_TYPES: [(&str, &str); 17] = [
     ("png", "image/png"),
     ("jpg", "image/jpeg"),
     ("jpeg", "image/jpeg"),
@@ -18,6 +18,7 @@ const MEDIA_TYPES: [(&str, &str); 16] = [
     ("csv", "text/csv"),
     ("tsv", "text/tab-separated-values"),
     ("txt", "text/plain"),
+    ("html", "text/html"),
     ("md", "text/markdown"),
     ("json", "application/json"),
     ("pdf", "application/pdf"),

@@ -12,12 +12,9 @@ const FILES: &[(&str, &str)] = &[
     ("notices", include_str!("../../templates/briefs/notices.j2")),
     ("subscriptions", include_str!("../../templates/briefs/subscriptions.j2")),
 ];
-const MOST_NAMES: usize = 8;
 
 static TEMPLATES: LazyLock<Result<Environment, Error>> = LazyLock::new(|| {
     let mut templates = xclaw_tools::templates(FILES)?;
-    templates.add_filter("plain", plain);
-    templates.add_filter("names", names);
     templates.add_filter("edition", edition);
     Ok(templates)
 });
@@ -25,25 +22,6 @@ static TEMPLATES: LazyLock<Result<Environment, Error>> = LazyLock::new(|| {
 pub(super) fn render(name: &str, context: Value) -> Result<String, Error> {
     let broken = |error: &Error| Error::new(ErrorKind::SyntaxError, error.to_string());
     Ok(TEMPLATES.as_ref().map_err(broken)?.get_template(name)?.render(context)?.trim().into())
-}
-
-/// A name such as `*ST样例`, or a stranger's title, must not act as Markdown.
-fn plain(text: &str) -> String {
-    let widen = |c: char| match c {
-        '*' | '[' | ']' | '<' | '>' | '`' | '\\' | '~' | '_' => {
-            char::from_u32(u32::from(c) + 0xfee0).unwrap_or(' ')
-        }
-        _ if c.is_control() => ' ',
-        _ => c,
-    };
-    text.chars().map(widen).collect()
-}
-
-fn names(all: Vec<String>) -> String {
-    let shown: Vec<_> = all.iter().take(MOST_NAMES).map(|name| plain(name)).collect();
-    let more =
-        if all.len() > MOST_NAMES { format!(" 等 {} 项", all.len()) } else { String::new() };
-    shown.join("、") + &more
 }
 
 fn edition(market: &str, kind: &str) -> String {
