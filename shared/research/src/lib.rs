@@ -5,8 +5,17 @@
 mod call;
 mod dossier;
 mod record;
+mod sizing;
 mod strategies;
 mod team;
+mod template;
+
+// Unit tests share the integration tests' rig, which names this crate.
+#[cfg(test)]
+extern crate self as xclaw_research;
+#[cfg(test)]
+#[path = "../tests/research/rig.rs"]
+mod rig;
 
 use std::sync::Arc;
 

@@ -18,17 +18,17 @@ pub fn signed(value: Decimal) -> String {
 }
 
 /// Half away from zero. `None` for what is not a number, or too large to be a figure.
-pub(crate) fn rounded(value: f64, places: u32) -> Option<Decimal> {
+pub fn rounded(value: f64, places: u32) -> Option<Decimal> {
     let value = Decimal::try_from(value).ok()?;
     Some(value.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero).normalize())
 }
 
-pub(crate) fn fixed(value: f64, places: u32) -> Option<String> {
+pub fn fixed(value: f64, places: u32) -> Option<String> {
     rounded(value, places).map(|value| padded(value, places))
 }
 
 /// In 万, 亿 or 万亿, to two places.
-pub(crate) fn large(value: Decimal) -> String {
+pub fn large(value: Decimal) -> String {
     let round =
         |value: Decimal| value.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero);
     let unit = [(12, "万亿"), (8, "亿"), (4, "万")]

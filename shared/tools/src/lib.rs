@@ -17,9 +17,12 @@ use xclaw_market::MarketData;
 
 pub use backtest::BarsFile;
 use backtest::StockBacktest;
+pub use market::error::explain;
+pub use market::research::describe_findings;
 pub use market::subject::{AssetType, interpret, title, unit, with_doubts};
 pub use messaging::messaging;
 pub use portfolio::SessionHoldings;
+pub use template::Templates;
 pub use template::templates;
 
 /// The tools for markets, holdings and memory, grouped into the skills that `enabled_skills` names.

@@ -36,8 +36,28 @@ const FILES: &[(&str, &str)] = &[
 ];
 const MOST_NAMES: usize = 8;
 
-static TEMPLATES: LazyLock<Result<Environment, minijinja::Error>> =
-    LazyLock::new(|| templates(FILES));
+static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::new(FILES));
+
+pub(crate) fn render(name: &str, context: Value) -> Result<String, ToolError> {
+    TEMPLATES.render(name, context)
+}
+
+/// A set of layouts, with the filters for figures.
+pub struct Templates(Result<Environment<'static>, minijinja::Error>);
+
+impl Templates {
+    /// From each one's name and source.
+    pub fn new(files: &[(&'static str, &'static str)]) -> Self {
+        Self(templates(files))
+    }
+
+    pub fn render(&self, name: &str, context: Value) -> Result<String, ToolError> {
+        let broken = |error: &minijinja::Error| ToolError::new(format!("结果模板有误：{error}"));
+        let template = self.0.as_ref().map_err(broken)?.get_template(name);
+        let text = template.and_then(|template| template.render(context));
+        Ok(text.map_err(|error| broken(&error))?.trim().into())
+    }
+}
 
 /// `files` by name, with the filters for figures and times.
 pub fn templates(
@@ -54,13 +74,6 @@ pub fn templates(
         templates.add_template(name, source)?;
     }
     Ok(templates)
-}
-
-pub(crate) fn render(name: &str, context: Value) -> Result<String, ToolError> {
-    let broken = |error: &minijinja::Error| ToolError::new(format!("结果模板有误：{error}"));
-    let template = TEMPLATES.as_ref().map_err(broken)?.get_template(name);
-    let text = template.and_then(|template| template.render(context));
-    Ok(text.map_err(|error| broken(&error))?.trim().into())
 }
 
 /// A name such as `*ST样例`, or a stranger's title, must not act as Markdown.

@@ -1,10 +1,14 @@
 //! Everything that is known of one stock at one moment, each part fetched at most once.
 
+mod opening;
+
 use std::sync::Arc;
 
 use jiff::civil::Date;
 use rust_decimal::Decimal;
-use xclaw_agent::{Skill, ToolError};
+use xclaw_agent::Skill;
+use xclaw_finance::Quote;
+use xclaw_finance::rules::Rules;
 use xclaw_market::{History, Listing, MarketData};
 
 pub(crate) struct Dossier {
@@ -21,6 +25,14 @@ pub(crate) struct Dossier {
     pub price_line: String,
     /// Whether `date`'s session is over.
     pub settled: bool,
+    /// Its lot and its price limits.
+    pub rules: Rules,
+    /// For the user and not the model: what else the symbol could have meant. Often empty.
+    pub doubts: String,
+    /// Never with `as_of`.
+    pub quote: Option<Quote>,
+    /// With today's name, which news is searched by.
+    searched_as: Listing,
 }
 
 /// One kind of evidence, in Chinese, for the model.
@@ -40,15 +52,6 @@ pub(crate) struct Flags {
 }
 
 impl Dossier {
-    /// Fails, in words for the user, for an unknown or ambiguous symbol and when there is no usable price.
-    pub(crate) async fn open(
-        _market: Arc<MarketData>,
-        _symbol: &str,
-        _as_of: Option<Date>,
-    ) -> Result<Arc<Self>, ToolError> {
-        Err(ToolError::new("placeholder"))
-    }
-
     /// What the analysts' tool called `name` gives. `None` if there is no such tool.
     pub(crate) async fn exhibit(&self, _name: &str) -> Option<Exhibit> {
         None

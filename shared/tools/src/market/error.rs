@@ -12,7 +12,7 @@ use xclaw_market::{Failure, MarketError, SourceError};
 use crate::template::render;
 
 /// `query` is the symbol as it was typed.
-pub(crate) fn explain(query: &str, error: &MarketError) -> ToolError {
+pub fn explain(query: &str, error: &MarketError) -> ToolError {
     let failures: &[_] = match error {
         MarketError::NotFound { unanswered: failures } | MarketError::Unavailable(failures) => {
             failures

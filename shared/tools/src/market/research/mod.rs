@@ -37,13 +37,7 @@ impl Findings<'_> {
     fn present(self) -> Result<Output, ToolError> {
         let Self { template, mut data, missing, any } = self;
         data["missing"] = json!(missing);
-        let gap = |gap: &Gap| {
-            let why: Vec<_> = gap.failures.iter().map(describe).collect();
-            context!(part => gap.part.to_string(), why => why.join("；"))
-        };
-        let gaps = context!(gaps => missing.iter().map(gap).collect::<Vec<_>>());
-        let texts = [render(template, Serde(&data).into())?, render("research_gaps", gaps)?];
-        let text = texts.join("\n").trim().to_owned();
+        let text = describe_findings(template, &data, missing)?;
         let text = with_doubts(text, &data["others"], data["unchecked"] == true)?;
         if any || missing.iter().all(|gap| gap.failures.is_empty()) {
             return Ok(Output::new(text, data));
@@ -51,6 +45,21 @@ impl Findings<'_> {
         data["error"] = "unavailable".into();
         Err(ToolError::new(text).with_data(data))
     }
+}
+
+/// `data` as the research tool called `template` words it, then what is `missing`.
+pub fn describe_findings(
+    template: &str,
+    data: &Value,
+    missing: &[Gap],
+) -> Result<String, ToolError> {
+    let gap = |gap: &Gap| {
+        let why: Vec<_> = gap.failures.iter().map(describe).collect();
+        context!(part => gap.part.to_string(), why => why.join("；"))
+    };
+    let gaps = context!(gaps => missing.iter().map(gap).collect::<Vec<_>>());
+    let texts = [render(template, Serde(data).into())?, render("research_gaps", gaps)?];
+    Ok(texts.join("\n").trim().to_owned())
 }
 
 /// One object with the fields of both.

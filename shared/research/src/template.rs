@@ -1,0 +1,22 @@
+//! Prompts and layouts, which are files in `prompts/` and `templates/`.
+
+use std::sync::LazyLock;
+
+use minijinja::Value;
+use xclaw_agent::ToolError;
+use xclaw_tools::Templates;
+
+const FILES: &[(&str, &str)] = &[
+    // The dossier.
+    ("dossier/price", include_str!("../templates/dossier/price.j2")),
+    // The team.
+    // Strategies.
+    // The track record.
+    // Reports.
+];
+
+static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::new(FILES));
+
+pub(crate) fn render(name: &str, context: Value) -> Result<String, ToolError> {
+    TEMPLATES.render(name, context)
+}
