@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use xclaw_testkit::aws::AwsPeers;
 use xclaw_testkit::model::{Answer, ModelServer};
 use xclaw_testkit::platforms::{self, StandIn, shown};
-use xclaw_testkit::product::assistant;
+use xclaw_testkit::product::{assistant, question};
 
 use crate::deployment::{Deployment, Storage};
 
@@ -18,8 +18,8 @@ async fn scheduled(
 ) -> Option<(Deployment, Box<dyn StandIn>)> {
     let feishu = platforms::all().await.into_iter().find(|platform| platform.name() == "feishu")?;
     let model = ModelServer::start(move |seen| {
-        if seen.last_results().is_empty() && seen.last_user_text().starts_with("定个任务") {
-            Answer::call("schedule_task", task())
+        if seen.last_results().is_empty() && question(seen) == "定个任务" {
+            Answer::call("call_tool", json!({"name": "schedule_task", "arguments": task()}))
         } else {
             assistant(seen)
         }
