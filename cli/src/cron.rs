@@ -8,7 +8,6 @@ use clap::{Args, Subcommand};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use xclaw_app::App;
 use xclaw_core::repo::tasks::Trigger;
 use xclaw_finance::{Calendar, Market};
 use xclaw_jobs::Rule;
@@ -146,13 +145,6 @@ async fn preview(config: &Path, options: Preview) -> Result<ExitCode> {
         if json { output::json(&Value::from(time))? } else { output::line(&time)? }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Schedules the tasks that an import or a restore has stored.
-pub(crate) async fn schedule_stored(app: &App) {
-    if let Err(error) = app.jobs().repair_tasks().await {
-        eprintln!("Tasks are stored, and will run after the next maintenance: {error}");
-    }
 }
 
 fn market(text: &str) -> Result<Market, serde_json::Error> {

@@ -110,7 +110,6 @@ pub(crate) async fn restore(config: &Path, options: Restore) -> Result<ExitCode>
     let restored =
         checked.restore(app.db()).await.context("the restore stopped; run it again to resume")?;
     schedule_arrivals(&app).await;
-    crate::cron::schedule_stored(&app).await;
     let refused: Vec<_> = restored.refused.iter().map(label).collect();
     let ok = refused.is_empty() && restored.refused_shared == 0;
     if options.json {
@@ -143,6 +142,7 @@ pub(crate) async fn delete(config: &Path, options: Delete) -> Result<ExitCode> {
     let deleted = xclaw_moving::delete(app.db(), &owner)
         .await
         .context("the deletion stopped; run it again to finish")?;
+    app.jobs().unschedule_tasks(&owner).await;
     match (options.json, deleted) {
         (true, _) => output::json(&json!({ "ok": true, "deleted": deleted }))?,
         (false, true) => output::line(&format!("Deleted all the data of {name}."))?,

@@ -43,5 +43,6 @@ pub(super) async fn delete(
     caller.spend(&api).await?;
     let linked_data_kept = api.app.home(&owner).await? != owner;
     let deleted = xclaw_moving::delete(api.app.db(), &owner).await?;
+    api.app.jobs().unschedule_tasks(&owner).await;
     Ok(Json(Deletion { ok: true, deleted, linked_data_kept }))
 }

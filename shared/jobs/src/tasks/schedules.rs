@@ -24,7 +24,11 @@ pub(super) fn name(owner: &OwnerId, task: &Task) -> String {
         Trigger::Once { at } => at.to_string(),
         Trigger::Cron { expression, zone, .. } => format!("{expression} {zone}"),
     };
-    format!("{PREFIX}{}", id::digest(&[&owner.key(), &task.id.to_string(), &trigger]))
+    prefix_of(owner) + &id::digest(&[&owner.key(), &task.id.to_string(), &trigger])
+}
+
+fn prefix_of(owner: &OwnerId) -> String {
+    format!("{PREFIX}{}-", owner.short_key())
 }
 
 impl Jobs {
@@ -57,6 +61,20 @@ impl Jobs {
         };
         if let Err(error) = align.await {
             tracing::warn!(%error, "a task's schedule is left to the next repair");
+        }
+    }
+
+    /// Follows an owner's deletion. A failure is left to the next repair.
+    pub async fn unschedule_tasks(&self, owner: &OwnerId) {
+        let scheduler = &self.0.ports.scheduler;
+        let remove = async {
+            for (name, _) in scheduler.list(&prefix_of(owner)).await? {
+                scheduler.remove(&name).await?;
+            }
+            Ok::<_, SchedulerError>(())
+        };
+        if let Err(error) = remove.await {
+            tracing::warn!(%error, "a deleted owner's schedules are left to the next repair");
         }
     }
 
