@@ -23,6 +23,7 @@ mod sessions;
 mod setup;
 mod statements;
 mod streaming;
+mod track_record;
 mod turns;
 mod users;
 mod watchlist;

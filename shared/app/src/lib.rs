@@ -81,6 +81,7 @@ impl App {
             ports: ports.clone(),
             market: market.clone(),
             channels: channels.clone(),
+            research: research.clone(),
             settings: settings.clone(),
         });
         let mut skills = xclaw_tools::builtin(market, settings.commissions);

@@ -19,6 +19,7 @@ use xclaw_core::Settings;
 use xclaw_core::db::{Db, DbError};
 use xclaw_core::ports::{Firing, Function, Ports, QueueError, SchedulerError};
 use xclaw_market::MarketData;
+use xclaw_research::Research;
 
 pub use job::{Job, Outcome};
 pub use tasks::Rule;
@@ -34,6 +35,7 @@ pub struct Parts {
     pub ports: Ports,
     pub market: Arc<MarketData>,
     pub channels: Channels,
+    pub research: Research,
     pub settings: Settings,
 }
 
@@ -80,6 +82,7 @@ impl Jobs {
                     self.repair_tasks().await,
                     self.repair_alerts().await,
                     self.repair_briefs().await,
+                    self.0.research.score_calls().await.map_err(JobError::from),
                 ];
                 repairs.into_iter().collect()
             }

@@ -49,15 +49,17 @@ pub(crate) enum Line {
 pub(crate) enum Table {
     Users,
     Links,
+    Calls,
 }
 
 impl Table {
-    pub(crate) const ALL: [Self; 2] = [Self::Users, Self::Links];
+    pub(crate) const ALL: [Self; 3] = [Self::Users, Self::Links, Self::Calls];
 
     pub(crate) fn partition(self) -> &'static str {
         match self {
             Self::Users => "users",
             Self::Links => "links",
+            Self::Calls => "calls",
         }
     }
 }

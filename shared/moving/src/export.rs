@@ -13,7 +13,7 @@ use crate::{MovingError, label, pieces};
 const ATTEMPTS: usize = 8;
 const OWNERS_AT_ONCE: usize = 100;
 
-/// Replaces the content of `file` with one owner's data, or with everyone's and the users and links.
+/// Replaces the content of `file` with one owner's data, or with everyone's and the shared tables.
 pub async fn export(db: &Db, only: Option<&OwnerId>, file: &File) -> Result<Counts, MovingError> {
     let mut writer = Writer::start(file, db.clock().now())?;
     if let Some(owner) = only {
@@ -31,10 +31,31 @@ pub async fn export(db: &Db, only: Option<&OwnerId>, file: &File) -> Result<Coun
         page = owners::list(db, Some(last), OWNERS_AT_ONCE).await?;
     }
     for table in Table::ALL {
-        let write = |sort, record| writer.write(&Line::Shared { table, sort, record });
-        pieces::each_record(db, table.partition(), write).await?;
+        write_table(db, table, &mut writer).await?;
     }
     writer.finish()
+}
+
+/// Read twice like an owner, or the track record's totals could be of another moment than its scores.
+async fn write_table(db: &Db, table: Table, writer: &mut Writer<'_>) -> Result<(), MovingError> {
+    for _ in 0..ATTEMPTS {
+        let (start, mut written, mut reread) = (writer.mark(), Sha256::new(), Sha256::new());
+        pieces::each_record(db, table.partition(), |sort, record| {
+            written.update([&sort, record.json.get()].concat());
+            writer.write(&Line::Shared { table, sort, record })
+        })
+        .await?;
+        pieces::each_record(db, table.partition(), |sort, record| {
+            reread.update([&sort, record.json.get()].concat());
+            Ok(())
+        })
+        .await?;
+        if written.finalize() == reread.finalize() {
+            return Ok(());
+        }
+        writer.back_to(start)?;
+    }
+    Err(MovingError::Busy(table.partition().into()))
 }
 
 /// The store has no snapshots, but two readings that agree are one. Without that, a ledger's head

@@ -29,7 +29,7 @@ pub struct Restored {
     pub added: Counts,
     /// Owners who have data here that the file does not. Nothing of theirs was written.
     pub refused: Vec<OwnerId>,
-    /// Users and links that were not written, because they differ here or concern such an owner.
+    /// Users, links and calls that were not written, because they differ here or concern such an owner.
     pub refused_shared: u64,
 }
 
@@ -138,10 +138,18 @@ impl Checked {
             let here = present.get(&Key::new(table.partition(), sort));
             *table == Table::Users && here.is_some_and(|it| it.json.get() != record.json.get())
         });
+        // Totals are true only of the calls that they were summed from, so two records never mix.
+        let calls_here = present.keys().filter(|key| key.partition == Table::Calls.partition());
+        let calls_alike = shared.iter().filter(|(table, sort, record)| {
+            let here = present.get(&Key::new(table.partition(), sort));
+            *table == Table::Calls && here.is_some_and(|it| it.json.get() == record.json.get())
+        });
+        let calls_differ = calls_here.count() > calls_alike.count();
         for (table, sort, record) in shared {
             let home = serde_json::from_str(record.json.get()).map(|link: Link| link.home.key());
             let mixes = match table {
                 Table::Users => users_differ,
+                Table::Calls => calls_differ,
                 Table::Links => {
                     strangers.contains(&sort) || home.is_ok_and(|it| strangers.contains(&it))
                 }

@@ -44,6 +44,6 @@ impl Research {
 
     /// Its tools, which belong to the `investment` skill.
     pub fn skill(&self) -> Skill {
-        Skill::new("investment")
+        Skill::new("investment").with(record::TrackRecord(self.clone()))
     }
 }

@@ -12,6 +12,7 @@ const FILES: &[(&str, &str)] = &[
     // The team.
     // Strategies.
     // The track record.
+    ("track_record", include_str!("../templates/track_record.j2")),
     // Reports.
 ];
 

@@ -8,6 +8,7 @@ mod error;
 mod files;
 mod input;
 mod owner;
+mod record;
 mod service;
 mod sessions;
 mod statements;
@@ -91,6 +92,7 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(service::config))
                 .routes(routes!(watchlist::list, watchlist::add))
                 .routes(routes!(watchlist::remove))
+                .routes(routes!(record::show))
                 .routes(routes!(tasks::list, tasks::create))
                 .routes(routes!(tasks::cancel))
                 .routes(routes!(tasks::pause))

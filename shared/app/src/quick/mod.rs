@@ -7,6 +7,7 @@ mod link;
 mod memory;
 mod portfolio;
 mod push;
+mod record;
 mod tasks;
 mod watch;
 
@@ -36,6 +37,7 @@ pub(crate) enum Command {
     Watch(String),
     Alert(String),
     Push(String),
+    Record(String),
     Tasks(String),
     Usage,
     WhoAmI,
@@ -70,6 +72,7 @@ impl Command {
             ("alert" | "alerts", words) => Some(Self::Alert(words.into())),
             ("watch", words) => Some(Self::Watch(words.into())),
             ("push", words) => Some(Self::Push(words.into())),
+            ("record", words) => Some(Self::Record(words.into())),
             ("tasks", words) => Some(Self::Tasks(words.into())),
             ("usage", "") => Some(Self::Usage),
             ("whoami", "") => Some(Self::WhoAmI),
@@ -115,6 +118,7 @@ impl Command {
             Self::Alert(words) => alert::run(app, request, &words).await?,
             Self::Watch(words) => watch::run(app, owner, &words).await?,
             Self::Push(words) => push::run(app, owner, &words).await?,
+            Self::Record(words) => record::run(app, owner, &words).await?,
             Self::Tasks(words) => tasks::run(app, request, &words).await?,
             Self::Usage => usage(app, owner).await?,
             Self::WhoAmI => {
