@@ -56,8 +56,9 @@ fn source_name(id: &str) -> Option<&'static str> {
 /// Where and when a part was fetched.
 fn origin(part: Value) -> Option<String> {
     let source = source_name(part.get_attr("source").ok()?.as_str()?)?;
-    let time = beijing_time(part.get_attr("fetched_at").ok()?.as_str()?)?;
-    Some(format!("来源：{source}，北京时间 {time} 获取"))
+    let time = part.get_attr("fetched_at").ok()?.as_str().and_then(beijing_time);
+    let time = time.map(|time| format!("，北京时间 {time} 获取")).unwrap_or_default();
+    Some(format!("来源：{source}{time}"))
 }
 
 /// Of `[label, value, label, value, …]`, the values that are known, each after its label.
