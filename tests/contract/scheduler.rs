@@ -9,7 +9,7 @@ use jiff::{Timestamp, ToSpan};
 use serde_json::json;
 use xclaw_aws::Aws;
 use xclaw_core::Clock;
-use xclaw_core::ports::{Firing, Function, Schedule, Timing};
+use xclaw_core::ports::{Expect, Firing, Function, Key, Query, Schedule, Timing, Write};
 use xclaw_testkit::TestClock;
 use xclaw_testkit::aws::AwsPeers;
 
@@ -102,6 +102,34 @@ on_both![
 #[tokio::test]
 async fn what_is_due_on_sqlite() {
     a_firing_is_due_until_fired_and_only_the_latest_missed_one_comes(Backend::sqlite()).await;
+}
+
+#[tokio::test]
+async fn an_unreadable_record_stops_no_other_schedule_and_can_be_put_anew() {
+    let on = Backend::sqlite();
+    let (scheduler, store) = (&on.ports.scheduler, &on.ports.store);
+    let all = ["a", "b", "c"].map(|name| schedule(name, cron("0 8 * * *")));
+    for schedule in &all {
+        scheduler.put(schedule).await.unwrap();
+    }
+    let soonest = store.query(&Query::new("schedules", "due#")).await.unwrap().items.remove(0);
+    for key in [soonest.key, Key::new("schedules", "name#b")] {
+        let write = Write { key, ..crate::backend::put("", "{}", 7, Expect::Anything) };
+        store.write(&[write]).await.unwrap();
+    }
+    let next_day = async || {
+        on.clock.advance(DAY);
+        let due = scheduler.due().await.unwrap();
+        for firing in &due {
+            scheduler.fired(firing).await.unwrap();
+        }
+        assert_eq!(scheduler.due().await.unwrap(), []);
+        Vec::from_iter(due.into_iter().map(|firing| firing.name))
+    };
+    assert_eq!(next_day().await, ["a", "c"]);
+    assert_eq!(names(&on, "").await, ["a", "c"]);
+    scheduler.put(&all[1]).await.unwrap();
+    assert_eq!(next_day().await, ["a", "b", "c"]);
 }
 
 #[tokio::test]

@@ -52,7 +52,10 @@ pub fn open(data_dir: &Path, clock: Arc<dyn Clock>) -> Result<Ports, OpenError> 
     Ok(Ports {
         queue: Arc::new(SqliteQueue::new(database.clone(), clock.clone(), "turns")),
         pushes: Arc::new(SqliteQueue::new(database, clock.clone(), "pushes")),
-        scheduler: Arc::new(StoredScheduler(Db::new(store.clone(), blobs.clone(), clock))),
+        scheduler: Arc::new(StoredScheduler {
+            db: Db::new(store.clone(), blobs.clone(), clock),
+            store: store.clone(),
+        }),
         store,
         blobs,
     })

@@ -1,18 +1,25 @@
 //! Schedules as records, in order of their next time, for a timer to look at.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use xclaw_core::Cron;
-use xclaw_core::db::{Changes, Db, Record, Stored};
-use xclaw_core::ports::{Expect, Firing, Key, Query, Schedule, Scheduler, SchedulerError, Timing};
+use xclaw_core::db::{Changes, Db, DbError, Record};
+use xclaw_core::ports::{
+    Expect, Firing, Item, Key, Query, Schedule, Scheduler, SchedulerError, Store, Timing,
+};
 
 const PARTITION: &str = "schedules";
 
-pub(crate) struct StoredScheduler(pub Db);
+pub(crate) struct StoredScheduler {
+    pub db: Db,
+    pub store: Arc<dyn Store>,
+}
 
-/// Stored under its name, and again under its next time.
+/// Stored under its name, and again under its next time, of which only the key is read.
 #[derive(Clone, Serialize, Deserialize)]
 struct Entry {
     next: Firing,
@@ -39,6 +46,39 @@ fn name_key(name: &str) -> Key {
 }
 
 impl StoredScheduler {
+    /// One that cannot be read counts as absent, so that `maintenance` puts it anew.
+    async fn entry(&self, name: &str) -> Result<(Option<Entry>, Expect), DbError> {
+        match self.db.get::<Entry>(&name_key(name)).await {
+            Err(error @ (DbError::Damaged(..) | DbError::Newer(_))) => {
+                tracing::error!(%error, "a schedule cannot be read");
+                Ok((None, Expect::Anything))
+            }
+            Err(error) => Err(error),
+            Ok(None) => Ok((None, Expect::Absent)),
+            Ok(Some(stored)) => {
+                let expect = stored.unchanged();
+                Ok((Some(stored.value), expect))
+            }
+        }
+    }
+
+    /// The items under times up to `now`. An idle timer reads one, and no number of stuck firings
+    /// hides a later one.
+    async fn reached(&self, now: Timestamp) -> Result<Vec<Item>, DbError> {
+        let end = format!("due#{:012}", now.as_second() + 1);
+        let (mut query, mut items) =
+            (Query { limit: 1, ..Query::new(PARTITION, "due#") }, Vec::new());
+        loop {
+            let page = self.store.query(&query).await?;
+            items.extend(page.items);
+            if page.next.is_none() || items.last().is_some_and(|item| item.key.sort >= end) {
+                items.retain(|item| item.key.sort < end);
+                return Ok(items);
+            }
+            (query.after, query.limit) = (page.next, query.limit.saturating_mul(16));
+        }
+    }
+
     /// Replaces the entry called `name` with what `change` makes of it.
     async fn update(
         &self,
@@ -46,9 +86,7 @@ impl StoredScheduler {
         change: impl Fn(Option<&Entry>) -> Option<Entry>,
     ) -> Result<(), SchedulerError> {
         loop {
-            let old = self.0.get::<Entry>(&name_key(name)).await?;
-            let expect = old.as_ref().map_or(Expect::Absent, Stored::unchanged);
-            let old = old.map(|old| old.value);
+            let (old, expect) = self.entry(name).await?;
             let (new, mut changes) = (change(old.as_ref()), Changes::default());
             match &new {
                 Some(new) => changes.put(name_key(name), new, expect).put(
@@ -56,14 +94,14 @@ impl StoredScheduler {
                     new,
                     Expect::Anything,
                 ),
-                None if old.is_none() => return Ok(()),
+                None if matches!(expect, Expect::Absent) => return Ok(()),
                 None => changes.delete(name_key(name), expect),
             };
             let outdated = old.map(|old| old.due_key());
             if let Some(key) = outdated.filter(|key| new.is_none_or(|new| new.due_key() != *key)) {
                 changes.delete(key, Expect::Anything);
             }
-            if self.0.try_commit(changes).await? {
+            if self.db.try_commit(changes).await? {
                 return Ok(());
             }
         }
@@ -75,7 +113,7 @@ impl Scheduler for StoredScheduler {
     async fn put(&self, schedule: &Schedule) -> Result<(), SchedulerError> {
         schedule.check()?;
         let Schedule { name, timing, function, subject } = schedule.clone();
-        let now = self.0.clock().now();
+        let now = self.db.clock().now();
         let (at, cron) = match &timing {
             Timing::Once(at) => (Some(*at), None),
             Timing::Cron(cron, zone) => {
@@ -97,31 +135,31 @@ impl Scheduler for StoredScheduler {
     }
 
     async fn list(&self, prefix: &str) -> Result<Vec<(String, Timestamp)>, SchedulerError> {
-        let entries =
-            self.0.query::<Entry>(Query::new(PARTITION, format!("name#{prefix}"))).await?;
+        let entries = self
+            .db
+            .query_readable::<Entry>(Query::new(PARTITION, format!("name#{prefix}")))
+            .await?;
         Ok(entries.into_iter().map(|entry| (entry.value.next.name, entry.value.put_at)).collect())
     }
 
     async fn due(&self) -> Result<Vec<Firing>, SchedulerError> {
-        let now = self.0.clock().now();
-        // An idle timer reads one record, and no number of stuck firings hides a later one.
-        let mut limit = 1;
-        let soonest = loop {
-            let read =
-                self.0.query::<Entry>(Query { limit, ..Query::new(PARTITION, "due#") }).await?;
-            if read.get(limit - 1).is_none_or(|last| last.value.next.at > now) {
-                break read;
-            }
-            limit *= 16;
-        };
-        let due = soonest.into_iter().map(|entry| entry.value);
-        let latest = |entry: Entry| {
+        let now = self.db.clock().now();
+        let mut due = Vec::new();
+        for item in self.reached(now).await? {
+            let name = item.key.sort.rsplit('#').next().unwrap_or_default();
+            let Some(entry) = self.entry(name).await?.0.filter(|it| it.due_key() == item.key)
+            else {
+                let mut changes = Changes::default();
+                changes.delete(item.key, Expect::Revision(item.revision));
+                self.db.try_commit(changes).await?;
+                continue;
+            };
             let missed = entry.rule().and_then(|(cron, zone)| {
                 cron.after(entry.next.at, &zone).take_while(|time| *time <= now).last()
             });
-            Firing { at: missed.unwrap_or(entry.next.at), ..entry.next }
-        };
-        Ok(due.filter(|entry| entry.next.at <= now).map(latest).collect())
+            due.push(Firing { at: missed.unwrap_or(entry.next.at), ..entry.next });
+        }
+        Ok(due)
     }
 
     async fn fired(&self, firing: &Firing) -> Result<(), SchedulerError> {
