@@ -1,10 +1,12 @@
 //! `/push`, and where a target's key may and may not end up.
 
 use reqwest::Method;
+use serde_json::json;
+use xclaw_testkit::model::Answer;
 use xclaw_testkit::platforms::targets::{ALL, IN_KEYS, PushServices, SECRET};
 use xclaw_testkit::product::send;
 
-use crate::{assert_has, product};
+use crate::{assert_has, product, product_with};
 
 #[tokio::test]
 async fn a_target_is_added_tested_and_removed_and_its_key_is_stored_nowhere_else() {
@@ -36,4 +38,18 @@ async fn a_target_is_added_tested_and_removed_and_its_key_is_stored_nowhere_else
     assert_eq!(stored(), 0);
     assert!(product.model.requests().is_empty());
     assert!(!server.log().contains(IN_KEYS));
+}
+
+#[tokio::test]
+async fn the_model_cannot_add_a_target() {
+    let services = PushServices::start().await;
+    let add = json!({"action": "add", "name": "群", "url": ALL[2].1, "secret": SECRET});
+    let product = product_with(move |seen| match seen.last_results() {
+        [] => Answer::call("push_target", add.clone()),
+        results => Answer::text(results[0].text.clone()),
+    });
+    let product = product.await.with_settings(services.settings());
+    let server = product.start().await;
+    assert_has(server.say("me", "添加一个推送目标").await, "只能由用户本人添加");
+    assert_has(server.say("me", "/push").await, "还没有推送目标");
 }
