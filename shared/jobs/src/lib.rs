@@ -5,7 +5,9 @@
 
 mod alerts;
 mod briefs;
+mod exchange;
 mod job;
+mod layout;
 mod push;
 mod tasks;
 mod timer;
@@ -113,7 +115,8 @@ impl Jobs {
             Job::Task(call) => self.run_task(engine, call, deadline).await,
             Job::Brief(step) => self.work_on_brief(step).await,
             Job::Push(push) => {
-                Ok(self.deliver(engine, push).await?.map_or(Outcome::Later, |_| Outcome::Done))
+                let push = push.as_of(self.0.db.clock().now());
+                Ok(self.deliver(engine, &push).await?.map_or(Outcome::Later, |_| Outcome::Done))
             }
         }
     }

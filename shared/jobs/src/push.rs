@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use xclaw_agent::{Engine, Input, Progress, ToolContext, ToolError, TurnId, TurnRequest, Watch};
@@ -12,11 +13,14 @@ use xclaw_core::ports::QueueError;
 use xclaw_core::repo::files::Attachment;
 use xclaw_core::repo::links;
 pub(crate) use xclaw_core::repo::tasks::Destination;
+use xclaw_finance::Market;
 
 use crate::{Job, JobError, Jobs};
 
 /// A note waits no longer for a busy conversation. It then joins that conversation's line.
 const NOTE_PATIENCE: Duration = Duration::from_millis(200);
+/// EventBridge Scheduler takes up to a minute, and the queue a little more.
+pub(crate) const LATE: SignedDuration = SignedDuration::from_mins(3);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Push {
@@ -28,6 +32,25 @@ pub struct Push {
     /// Files of the speaker's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) attachments: Vec<Attachment>,
+    /// When it should arrive, if it is to say that it is late.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) due: Option<Timestamp>,
+}
+
+impl Push {
+    pub(crate) fn new(id: String, to: Destination, text: String) -> Self {
+        Self { id, to, text, attachments: Vec::new(), due: None }
+    }
+
+    /// As it reads when it leaves the queue at `now`.
+    pub(crate) fn as_of(&self, now: Timestamp) -> Self {
+        let mut push = self.clone();
+        if let Some(due) = self.due.filter(|due| now.duration_since(*due) > LATE) {
+            let due = Market::Cn.time_zone().to_datetime(due).strftime("%F %R");
+            push.text = format!("（这条推送迟到了，原定北京时间 {due}）\n\n{}", self.text);
+        }
+        push
+    }
 }
 
 impl Jobs {

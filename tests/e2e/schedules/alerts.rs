@@ -212,3 +212,28 @@ async fn the_quick_command_needs_no_model() {
     assert_has(server.say(A, "/alert cancel 1").await, "已取消");
     assert!(product.model.requests().is_empty());
 }
+
+#[tokio::test]
+async fn an_alert_that_waited_in_the_queue_says_that_it_is_late() {
+    for (wait, late) in [(3, false), (4, true)] {
+        let desk = Desk::at(MORNING).await;
+        desk.create(A, "600519", "below", json!(1190)).await;
+        desk.quote(1, "sh600519", 1200.0, 1150.0);
+        desk.hosted.app.jobs().fire(&desk.firing(Function::PriceAlerts)).await.unwrap();
+        assert_eq!(desk.trade(wait, 1150.0).await, 1);
+        let heard = desk.heard(A).await.remove(0);
+        assert_eq!(heard.contains("迟到了，原定北京时间 2026-06-25 10:01"), late, "{heard}");
+    }
+}
+
+#[tokio::test]
+async fn an_unreadable_entry_of_the_index_silences_nobody_else_and_is_repaired() {
+    let desk = Desk::at(MORNING).await;
+    for who in [A, B] {
+        desk.create(who, "600519", "below", json!(1190)).await;
+    }
+    super::damage(&desk.hosted, "alerts#cn", &owner(B).key()).await;
+    assert_eq!((desk.trade(1, 1150.0).await, desk.heard(B).await.len()), (1, 0));
+    desk.hosted.app.jobs().maintain().await.unwrap();
+    assert_eq!((desk.trade(1, 1150.0).await, desk.heard(B).await.len()), (1, 1));
+}

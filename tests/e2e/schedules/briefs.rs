@@ -294,3 +294,43 @@ async fn the_quick_command_subscribes_lists_previews_and_refuses() {
     assert_has(server.say("other", "/brief").await, "现在没有订阅");
     assert!(product.model.requests().is_empty());
 }
+
+#[tokio::test]
+async fn a_review_that_is_built_in_time_and_waits_in_the_queue_says_that_it_is_late() {
+    let desk = Desk::at(MONDAY_NOON).await;
+    desk.subscribe("a", "CN", "close").await;
+    desk.go_to(MONDAY_REVIEW);
+    desk.product.market.stamp(MONDAY_CLOSE);
+    let Hosted { app, ports, .. } = &desk.hosted;
+    app.jobs().fire(&ports.scheduler.due().await.unwrap()[0]).await.unwrap();
+    for _first_step_then_page in 0..2 {
+        let step = ports.pushes.receive(HIDE, Duration::ZERO).await.unwrap().unwrap();
+        let receipt = step.receipt.clone();
+        assert_eq!(app.work(step, HIDE, None).await, Handled::Done);
+        ports.pushes.acknowledge(&receipt).await.unwrap();
+    }
+    desk.go_to("2026-03-02T15:55+08:00");
+    desk.hosted.drain().await;
+    assert_has(desk.only("a"), "迟到了，原定北京时间 2026-03-02 15:35");
+}
+
+#[tokio::test]
+async fn an_unreadable_entry_of_the_index_stops_nobody_else_and_is_repaired() {
+    let desk = Desk::at(MONDAY_NOON).await;
+    for who in ["a", "b"] {
+        desk.subscribe(who, "CN", "close").await;
+    }
+    super::damage(&desk.hosted, "subscribers#brief-cn-close", &owner("b").key()).await;
+    desk.tick(MONDAY_REVIEW, MONDAY_CLOSE).await;
+    desk.hosted.app.jobs().maintain().await.unwrap();
+    desk.tick("2026-03-03T15:35+08:00", "2026-03-03T15:00+08:00").await;
+    assert_eq!((desk.got("a").len(), desk.got("b").len()), (2, 1));
+}
+
+#[tokio::test]
+async fn a_review_on_a_day_off_bears_its_sessions_date() {
+    let desk = Desk::at(MONDAY_CLOSE).await;
+    desk.go_to("2026-03-07T10:00+08:00");
+    let review = desk.run("a", "market_push", json!({"action": "preview"})).await;
+    assert_has(review, "**A股收盘复盘 2026-03-06**");
+}

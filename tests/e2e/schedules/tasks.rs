@@ -7,10 +7,12 @@ use jiff::Timestamp;
 use reqwest::Method;
 use serde_json::{Value, json};
 use xclaw_agent::{Ending, ToolOutcome, conversations};
+use xclaw_app::{App, Config};
 use xclaw_core::db::Changes;
-use xclaw_core::ports::{Expect, Firing};
+use xclaw_core::ports::{Expect, Firing, Ports, Schedule, Scheduler, SchedulerError};
 use xclaw_core::repo::links;
 use xclaw_core::repo::tasks::{self, Task, Trigger};
+use xclaw_core::settings::Sources;
 use xclaw_core::{Clock, OwnerId, Principal};
 use xclaw_testkit::TestClock;
 use xclaw_testkit::model::Answer;
@@ -135,6 +137,7 @@ async fn bad_input_is_refused_with_its_reason_and_nothing_is_saved() {
     let desk = Desk::open(&product).await;
     for (args, why) in [
         (json!({ "cron_expression": "0 9 * *" }), "需要 5 段"),
+        (json!({ "cron_expression": "61 9 * * *" }), "分 0-59"),
         (json!({ "cron_expression": "0 9 30 2 *" }), "没有这样的日期"),
         (json!({ "cron_expression": "0 9 * * *", "timezone": "Mars/Base" }), "没有时区"),
         (json!({ "cron_expression": "*/7 * * * *" }), "至少要隔 5 分钟"),
@@ -273,6 +276,17 @@ async fn so_does_one_that_its_platform_keeps_refusing() {
 }
 
 #[tokio::test]
+async fn a_reminder_that_is_its_own_name_says_it_once() {
+    let product = product().await;
+    let desk = Desk::open(&product).await;
+    let mut args = reminder("0 9 * * *");
+    (args["description"], args["prompt"]) = ("喝水".into(), "喝水".into());
+    desk.tool("schedule_task", args).await;
+    desk.reach("09-30 09:00").await;
+    assert_eq!(desk.history().await, ["【提醒】喝水"]);
+}
+
+#[tokio::test]
 async fn a_heartbeat_speaks_only_when_there_is_something_to_say() {
     let product = scripted(vec![Answer::text(Ending::SILENCE), Answer::text("有新公告")]).await;
     let desk = Desk::open(&product).await;
@@ -335,6 +349,44 @@ async fn repair_schedules_what_is_stored_passes_over_bad_tasks_and_prunes_orphan
     desk.hosted.app.jobs().repair_tasks().await.unwrap();
     assert_eq!(desk.schedules().await, 1);
     assert_has(desk.tool("list_scheduled_tasks", json!({})).await.text, "不会运行");
+}
+
+/// Has task 1 resumed just before any removal.
+struct Crossed(Arc<Desk>);
+
+#[async_trait::async_trait]
+impl Scheduler for Crossed {
+    async fn put(&self, schedule: &Schedule) -> Result<(), SchedulerError> {
+        self.0.hosted.ports.scheduler.put(schedule).await
+    }
+
+    async fn remove(&self, name: &str) -> Result<(), SchedulerError> {
+        assert!(self.0.tool("resume_scheduled_task", json!({ "task_id": 1 })).await.ok);
+        self.0.hosted.ports.scheduler.remove(name).await
+    }
+
+    async fn list(&self, prefix: &str) -> Result<Vec<(String, Timestamp)>, SchedulerError> {
+        self.0.hosted.ports.scheduler.list(prefix).await
+    }
+}
+
+#[tokio::test]
+async fn a_task_that_is_resumed_during_a_repair_keeps_its_schedule() {
+    let product = product().await;
+    let desk = Arc::new(Desk::open(&product).await);
+    desk.add(reminder("0 9 * * *")).await;
+    // A pause that failed to remove the schedule.
+    let db = desk.hosted.app.db();
+    let mut task = tasks::get(db, &desk.owner, 1).await.unwrap().unwrap();
+    task.value.status = tasks::Status::Paused;
+    db.commit(Changes::default().replace(&task).clone()).await.unwrap();
+    desk.reach("09-30 08:30").await;
+
+    let ports = Ports { scheduler: Arc::new(Crossed(desk.clone())), ..desk.hosted.ports.clone() };
+    let config = Config::read(&Sources::default().with_values("the test", product.settings()));
+    App::new(config.unwrap(), ports, desk.clock.clone()).jobs().repair_tasks().await.unwrap();
+    desk.reach("09-30 09:00").await;
+    assert_eq!(desk.story(1).await, "Active [Delivered]");
 }
 
 #[tokio::test]

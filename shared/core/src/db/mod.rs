@@ -119,7 +119,8 @@ impl Db {
         Ok(records)
     }
 
-    pub(crate) async fn is_empty(&self, partition: &str) -> Result<bool, DbError> {
+    /// An item counts whether or not it can be read.
+    pub async fn is_empty(&self, partition: &str) -> Result<bool, DbError> {
         Ok(self.items(Query { limit: 1, ..Query::new(partition, "") }).await?.is_empty())
     }
 

@@ -87,6 +87,7 @@ pub trait Scheduler: Send + Sync {
     async fn remove(&self, name: &str) -> Result<(), SchedulerError>;
 
     /// The schedules whose names start with `prefix`, each with the time that it was put.
+    /// Putting the same one again may leave that time as it was.
     async fn list(&self, prefix: &str) -> Result<Vec<(String, Timestamp)>, SchedulerError>;
 
     /// The firings that are due, where it is this process that must make them. Each comes

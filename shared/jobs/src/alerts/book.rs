@@ -11,10 +11,10 @@ use xclaw_finance::{Market, Symbol};
 use xclaw_market::Listing;
 
 use super::rule::{Condition, Latch};
+use crate::exchange::code;
 use crate::push::{Destination, Push};
 
 pub(super) const MOST: usize = 200;
-pub(super) const MARKETS: [Market; 3] = [Market::Cn, Market::Hk, Market::Us];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Alert {
@@ -85,20 +85,12 @@ impl Watcher {
         changes.put(Self::key(market, owner), &Self { owner: owner.clone() }, Expect::Anything);
     }
 
-    pub(super) async fn list(
-        db: &Db,
-        market: Market,
-        limit: usize,
-    ) -> Result<Vec<Stored<Self>>, DbError> {
-        db.query(Query { limit, ..Query::new(partition(market), "") }).await
+    pub(super) async fn list(db: &Db, market: Market) -> Result<Vec<Stored<Self>>, DbError> {
+        db.query_readable(Query::new(partition(market), "")).await
     }
-}
 
-pub(super) fn code(market: Market) -> &'static str {
-    match market {
-        Market::Cn => "cn",
-        Market::Hk => "hk",
-        Market::Us => "us",
+    pub(super) async fn any(db: &Db, market: Market) -> Result<bool, DbError> {
+        Ok(!db.is_empty(&partition(market)).await?)
     }
 }
 

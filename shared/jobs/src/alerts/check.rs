@@ -12,10 +12,11 @@ use xclaw_core::{OwnerId, id};
 use xclaw_finance::{Market, Quote, Session, Symbol};
 use xclaw_portfolio::ledger;
 
-use super::book::{Alert, Book, MARKETS, Watcher, code};
+use super::book::{Alert, Book, Watcher};
 use super::day::{self, Past};
 use super::rule::{Condition, Scene};
 use super::{cost, wording};
+use crate::exchange::{MARKETS, code};
 use crate::push::{Destination, Push};
 use crate::{JobError, Jobs};
 
@@ -55,7 +56,7 @@ impl Jobs {
         trading: Option<(Session, Timestamp)>,
     ) -> Result<(), JobError> {
         let db = &self.0.db;
-        let watchers = Watcher::list(db, market, usize::MAX).await?;
+        let watchers = Watcher::list(db, market).await?;
         let opened = stream::iter(watchers).map(|watcher| self.open_book(market, watcher));
         let (mut books, mut outcomes) = (Vec::new(), Vec::new());
         for opened in opened.buffer_unordered(AT_ONCE).collect::<Vec<_>>().await {
@@ -190,7 +191,8 @@ impl Jobs {
         for (market, to, lines) in news {
             let text = lines.join("\n\n");
             let id = id::digest(&["alert", &owner.key(), &view.at.to_string(), &text]);
-            book.unsent.push((market, Push { id, to, text, attachments: Vec::new() }));
+            let due = Some(self.0.db.clock().now());
+            book.unsent.push((market, Push { due, ..Push::new(id, to, text) }));
         }
         Ok(())
     }

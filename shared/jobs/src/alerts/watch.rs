@@ -1,14 +1,14 @@
 //! Keeping a market's schedule for just as long as it has alerts.
 
 use jiff::SignedDuration;
-use jiff::tz::TimeZone;
+use xclaw_core::OwnerId;
 use xclaw_core::db::Changes;
-use xclaw_core::ports::{Function, Schedule, SchedulerError, Timing};
+use xclaw_core::ports::{Function, Schedule, SchedulerError};
 use xclaw_core::repo::owners;
-use xclaw_core::{Cron, OwnerId};
 use xclaw_finance::Market;
 
-use super::book::{Book, MARKETS, Watcher, code};
+use super::book::{Book, Watcher};
+use crate::exchange::{MARKETS, code, timing};
 use crate::{JobError, Jobs};
 
 /// A younger schedule may be that of an alert which is about to be stored.
@@ -21,16 +21,13 @@ fn name(market: Market) -> String {
 
 impl Jobs {
     pub(super) async fn watch(&self, market: Market) -> Result<(), SchedulerError> {
-        let (cron, zone) = match market {
-            Market::Cn => ("* 9-11,13-15 * * 1-5", "Asia/Shanghai"),
-            Market::Hk => ("* 9-16 * * 1-5", "Asia/Hong_Kong"),
-            Market::Us => ("* 9-16 * * 1-5", "America/New_York"),
+        let cron = match market {
+            Market::Cn => "* 9-11,13-15 * * 1-5",
+            Market::Hk | Market::Us => "* 9-16 * * 1-5",
         };
-        let cron = cron.parse::<Cron>().map_err(|error| SchedulerError(error.to_string()))?;
-        let zone = TimeZone::get(zone).map_err(|error| SchedulerError(error.to_string()))?;
         let schedule = Schedule {
             name: name(market),
-            timing: Timing::Cron(cron, zone),
+            timing: timing(market, cron)?,
             function: Function::PriceAlerts,
             subject: code(market).into(),
         };
@@ -59,7 +56,7 @@ impl Jobs {
     }
 
     async fn is_wanted(&self, market: Market) -> Result<bool, JobError> {
-        Ok(!Watcher::list(&self.0.db, market, 1).await?.is_empty())
+        Ok(Watcher::any(&self.0.db, market).await?)
     }
 
     /// Rebuilds the index and the schedules from the owners' books, and queues what was left unsent.

@@ -1,8 +1,7 @@
 //! What the owner reads. The layouts are `templates/alert_*.j2`.
 
-use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{Environment, Error, UndefinedBehavior, Value, context};
+use minijinja::{Error, Value, context};
 use rust_decimal::Decimal;
 use xclaw_finance::Market;
 use xclaw_market::research::Distribution;
@@ -12,13 +11,7 @@ use xclaw_tools::{title, unit};
 use super::book::Alert;
 use super::day::Step;
 use super::rule::{Condition, Scene};
-
-fn render(source: &str, context: Value) -> Result<String, Error> {
-    let mut templates = Environment::new();
-    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
-    templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    Ok(templates.render_str(source, context)?.trim().into())
-}
+use crate::layout::render;
 
 /// `#3 贵州茅台（600519.SH）价格跌到 1200.00 元`.
 pub(super) fn label(alert: &Alert) -> String {
@@ -51,7 +44,7 @@ pub(super) fn figures(alert: &Alert, scene: &Scene) -> Result<String, Error> {
         new_york => market == Market::Us,
         checked => scene.past.complete,
     };
-    render(include_str!("../../templates/alert_figures.j2"), context)
+    render("alert_figures", context)
 }
 
 pub(super) fn fired(alert: &Alert, scene: &Scene) -> Result<String, Error> {
@@ -66,7 +59,7 @@ pub(super) fn created(alert: &Alert, state: Value) -> Result<String, Error> {
         id => alert.id,
         state,
     };
-    render(include_str!("../../templates/alert_created.j2"), context)
+    render("alert_created", context)
 }
 
 /// `alert` has been carried across `step`, and `old` was its condition.
@@ -82,7 +75,7 @@ pub(super) fn adjusted(alert: &Alert, old: Condition, step: &Step) -> Result<Str
         },
         by_cost => matches!(old, Condition::BelowCost(_)),
     };
-    render(include_str!("../../templates/alert_adjusted.j2"), context)
+    render("alert_adjusted", context)
 }
 
 pub(super) fn offer(
@@ -102,5 +95,5 @@ pub(super) fn offer(
         cash => Serde(plan.and_then(|plan| due(plan.cash_per_ten))),
         bonus => Serde(plan.and_then(|plan| due(plan.shares_per_ten))),
     };
-    render(include_str!("../../templates/alert_offer.j2"), context)
+    render("alert_offer", context)
 }

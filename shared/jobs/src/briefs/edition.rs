@@ -1,15 +1,15 @@
 //! Which briefs there are, and when each is due.
 
+use jiff::Timestamp;
 use jiff::civil::{Date, Time, time};
-use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use xclaw_core::ports::{Function, Schedule, SchedulerError, Timing};
+use xclaw_core::ports::{Function, Schedule, SchedulerError};
 use xclaw_finance::{Calendar, Market, Session};
 
+use crate::exchange::{MARKETS, code, timing};
+
 pub(super) const SCHEDULES: &str = "brief-";
-const LATE: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -28,16 +28,12 @@ pub(super) struct Edition {
 impl Edition {
     pub(super) fn all() -> impl Iterator<Item = Self> {
         let both = |market| [Kind::Open, Kind::Close].map(|kind| Self { market, kind });
-        [Market::Cn, Market::Hk, Market::Us].into_iter().flat_map(both)
+        MARKETS.into_iter().flat_map(both)
     }
 
     /// Names its schedule and its records.
     pub(super) fn name(self) -> String {
-        let market = match self.market {
-            Market::Cn => "cn",
-            Market::Hk => "hk",
-            Market::Us => "us",
-        };
+        let market = code(self.market);
         format!("{SCHEDULES}{market}-{}", if self.kind == Kind::Open { "open" } else { "close" })
     }
 
@@ -58,15 +54,7 @@ impl Edition {
         let mut hours = vec![early.hour().to_string(), usual.hour().to_string()];
         hours.dedup();
         let cron = format!("{} {} * * 1-5", usual.minute(), hours.join(","));
-        let zone = TimeZone::get(match self.market {
-            Market::Cn => "Asia/Shanghai",
-            Market::Hk => "Asia/Hong_Kong",
-            Market::Us => "America/New_York",
-        });
-        let (Ok(cron), Ok(zone)) = (cron.parse(), zone) else {
-            return Err(SchedulerError(format!("{} has no valid rule", self.name())));
-        };
-        let (timing, function) = (Timing::Cron(cron, zone), Function::MarketPush);
+        let (timing, function) = (timing(self.market, &cron)?, Function::MarketPush);
         Ok(Schedule { name: self.name(), timing, function, subject: self.name() })
     }
 
@@ -107,14 +95,13 @@ impl Issue {
     pub(super) fn name(&self) -> String {
         format!("{}#{}", self.edition.name(), self.date)
     }
-
-    pub(super) fn is_late(&self, now: Timestamp) -> bool {
-        now.duration_since(self.due) > LATE
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use jiff::SignedDuration;
+    use xclaw_core::ports::Timing;
+
     use super::*;
 
     #[test]

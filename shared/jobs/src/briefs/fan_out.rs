@@ -181,13 +181,12 @@ impl Jobs {
         else {
             return Ok(Outcome::Done);
         };
-        let overdue = issue.is_late(self.0.market.now()).then_some(issue.due);
-        let text = match reader.brief(snapshot, overdue) {
+        let text = match reader.brief(snapshot) {
             Ok(text) => text,
             Err(error) => return Ok(Outcome::Hopeless(error.to_string())),
         };
         let id = id::digest(&[&issue.name(), &speaker.key()]);
-        self.push(Push { id, to, text, attachments: Vec::new() }).await?;
+        self.push(Push { due: Some(issue.due), ..Push::new(id, to, text) }).await?;
         Ok(Outcome::Done)
     }
 }

@@ -5,7 +5,6 @@
 
 mod edition;
 mod fan_out;
-mod layout;
 mod reader;
 mod snapshot;
 mod subscriptions;

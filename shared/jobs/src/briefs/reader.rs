@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use minijinja::context;
 use minijinja::value::Serde;
@@ -16,9 +15,9 @@ use xclaw_portfolio::ledger;
 use xclaw_portfolio::watchlist::Watchlist;
 use xclaw_tools::SessionHoldings;
 
-use super::layout::render;
 use super::snapshot::Snapshot;
 use super::subscriptions::readable;
+use crate::layout::render;
 
 /// What an owner has in one market. `None` is a record that cannot be read.
 pub(super) struct Reader {
@@ -53,8 +52,8 @@ impl Reader {
         held.chain(self.watched.iter().flatten()).filter(|it| seen.insert(*it)).cloned().collect()
     }
 
-    /// The whole message. `overdue` is when it should have come, if it is late.
-    pub(super) fn brief(&self, snapshot: &Snapshot, overdue: Option<Timestamp>) -> Text {
+    /// The whole message.
+    pub(super) fn brief(&self, snapshot: &Snapshot) -> Text {
         let symbols = self.symbols();
         // To add a section to a push, load its data in `load` and list it here. An empty one is
         // left out, and `snapshot.edition.kind` tells the after-close review from the brief.
@@ -67,7 +66,6 @@ impl Reader {
             context! {
                 head => snapshot.head.as_str(),
                 sections => Serde(&sections),
-                overdue => Serde(overdue),
                 times => Serde(times.clone().min().zip(times.max())),
                 sources => Serde(quotes.map(|it| it.source.name()).collect::<BTreeSet<_>>()),
             },

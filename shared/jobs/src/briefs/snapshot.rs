@@ -12,7 +12,7 @@ use xclaw_market::research::{Bulletin, Overview};
 use xclaw_market::{MarketData, Sourced};
 
 use super::edition::{Edition, Kind};
-use super::layout::render;
+use crate::layout::render;
 
 /// Ten full requests. Each symbol also costs a read of the store, and these go at once.
 const QUOTES_AT_A_TIME: usize = 600;

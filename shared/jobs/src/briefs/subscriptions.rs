@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 use xclaw_core::db::{Changes, Db, DbError, Record, Stored};
-use xclaw_core::ports::{Expect, Key};
+use xclaw_core::ports::{Expect, Key, Query};
 use xclaw_core::repo::owners;
 use xclaw_core::{Area, OwnerId};
 
@@ -89,30 +89,22 @@ fn entry_key(edition: Edition, speaker: &OwnerId) -> Key {
 
 /// Everyone in the index. Some may have no subscription behind them.
 pub(super) async fn indexed(db: &Db, edition: Edition) -> Result<Vec<OwnerId>, DbError> {
-    let (mut speakers, mut after) = (Vec::new(), None);
-    loop {
-        let page = db.raw(&index(edition), after).await?;
-        let entries = page.records.iter().map(|(_, raw)| serde_json::from_str(raw.json.get()));
-        speakers.extend(entries.flatten().map(|entry: Entry| entry.speaker));
-        after = page.next;
-        if after.is_none() {
-            return Ok(speakers);
-        }
-    }
+    let entries = db.query_readable::<Entry>(Query::new(index(edition), "")).await?;
+    Ok(entries.into_iter().map(|entry| entry.value.speaker).collect())
 }
 
 pub(super) async fn has_any(db: &Db, edition: Edition) -> Result<bool, DbError> {
-    Ok(!db.raw(&index(edition), None).await?.records.is_empty())
+    Ok(!db.is_empty(&index(edition)).await?)
 }
 
 /// Makes `speaker`'s entry agree with their own record, unless they change it meanwhile.
 pub(super) async fn reindex(db: &Db, edition: Edition, speaker: &OwnerId) -> Result<(), DbError> {
     let (key, mut changes) = (entry_key(edition, speaker), Changes::default());
-    let entry = db.get::<Entry>(&key).await?;
+    let entry = readable(db.get::<Entry>(&key).await)?.flatten();
     let own = Subscriptions::load(db, speaker).await?;
     match (entry, own.get(edition).is_some()) {
         (Some(entry), false) => changes.remove(&entry),
-        (None, true) => changes.put(key, &Entry { speaker: own.speaker }, Expect::Absent),
+        (None, true) => changes.put(key, &Entry { speaker: own.speaker }, Expect::Anything),
         _ => return Ok(()),
     };
     db.try_commit(changes).await.map(drop)

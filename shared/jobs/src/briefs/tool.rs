@@ -10,11 +10,11 @@ use xclaw_agent::{Effect, Initiator, Output, Tool, ToolContext, ToolError};
 use xclaw_finance::Market;
 
 use super::edition::{Edition, Kind};
-use super::layout::render;
 use super::reader::Reader;
 use super::snapshot::Survey;
 use super::subscriptions::{Subscription, Subscriptions};
 use crate::Jobs;
+use crate::layout::render;
 
 pub(crate) struct MarketPush(pub Jobs);
 
@@ -144,7 +144,7 @@ impl MarketPush {
         let snapshot = survey.complete(data, &reader.symbols()).await.map_err(broken)?;
         let facts =
             json!({"market": market, "kind": snapshot.edition.kind, "session": snapshot.session});
-        Ok(Output::new(reader.brief(&snapshot, None).map_err(broken)?, facts))
+        Ok(Output::new(reader.brief(&snapshot).map_err(broken)?, facts))
     }
 }
 

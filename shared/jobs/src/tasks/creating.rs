@@ -73,12 +73,9 @@ impl Tool for ScheduleTask {
         jobs.put_schedule(&owner, &task, &rule).await.map_err(unscheduled)?;
 
         let jobs = jobs.clone();
-        Ok(output.with_changes(changes).then(async move {
-            // A firing that came before the commit found no task.
-            if matches!(task.trigger, Trigger::Once { at } if at <= jobs.0.db.clock().now()) {
-                jobs.align_schedule(&owner, &task).await;
-            }
-        }))
+        // Before the commit, a firing found no task, and a repair may have found an orphan.
+        let align = async move { jobs.align_schedule(&owner, &task).await };
+        Ok(output.with_changes(changes).then(align))
     }
 }
 

@@ -6,11 +6,10 @@ use xclaw_core::repo::tasks::{Run, RunState, Status, Task};
 use xclaw_finance::Calendar;
 
 use super::{Call, Rule};
+use crate::push::LATE;
 
 pub(super) const MOST_FAILURES: usize = 3;
 const MOST_RUNS: usize = 10;
-/// EventBridge Scheduler takes up to a minute, and the queue a little more.
-const LATE: SignedDuration = SignedDuration::from_mins(3);
 const TOO_LATE: SignedDuration = SignedDuration::from_hours(6);
 const LOOK_BACK: SignedDuration = SignedDuration::from_hours(31 * 24);
 

@@ -99,7 +99,10 @@ pub(super) fn cron(expression: &str) -> Result<Cron, String> {
         let why = match error {
             BadCron::Fields(count) => format!("需要 5 段（分 时 日 月 周），这里有 {count} 段"),
             BadCron::Never => "没有这样的日期".into(),
-            other => text::abridge(&other.to_string(), 120).into_owned(),
+            _ => {
+                "各段依次是分 0-59、时 0-23、日 1-31、月 1-12、周 0-7，可用 * , - /，不支持 L、W、#"
+                    .into()
+            }
         };
         format!("cron 表达式“{}”无效：{why}", text::abridge(expression, 60))
     })

@@ -60,12 +60,12 @@ impl Jobs {
         };
         let to = task.destination(&owner);
         let heading = wording::heading(&task, &run, &self.zone_of(&task));
-        let mut push =
-            Push { id: run.id.clone(), to, text: String::new(), attachments: Vec::new() };
+        let mut push = Push::new(run.id.clone(), to, String::new());
         let state = if self.data_owner(&push.to).await? != owner {
             Some(RunState::Unlinked)
         } else if task.kind == Kind::Reminder {
-            push.text = format!("{heading}\n\n{}", task.prompt);
+            let says_more = task.prompt != task.description;
+            push.text = if says_more { format!("{heading}\n\n{}", task.prompt) } else { heading };
             self.deliver(engine, &push).await?.as_ref().map(state_of)
         } else {
             let speaker = &push.to.speaker;
@@ -204,5 +204,5 @@ fn pause_notice(owner: &OwnerId, task: &Task, call: &Call, state: RunState) -> P
         (to.speaker, to.conversation) = (owner.clone(), TurnRequest::MAIN_CONVERSATION.into());
     }
     let id = id::digest(&["paused", &call.id]);
-    Push { id, to, text: wording::paused(task, state), attachments: Vec::new() }
+    Push::new(id, to, wording::paused(task, state))
 }

@@ -108,8 +108,22 @@ impl Jobs {
     }
 
     /// Gives every active task its schedule, and removes the other schedules. It goes on after a
-    /// failure, and returns the last one.
+    /// failure, and returns one.
     pub async fn repair_tasks(&self) -> Result<(), JobError> {
+        let (mut outcome, orphans) = self.claim_schedules().await?;
+        for name in &orphans {
+            outcome = outcome.and(self.0.ports.scheduler.remove(name).await.map_err(Into::into));
+        }
+        // A task that was resumed or created meanwhile is either seen by this second look, or
+        // followed by a put of its own that comes after the removal.
+        if !orphans.is_empty() {
+            outcome = outcome.and(self.claim_schedules().await?.0);
+        }
+        outcome
+    }
+
+    /// Puts the schedules that are missing. Returns how that went, and the names of the orphans.
+    async fn claim_schedules(&self) -> Result<(Result<(), JobError>, Vec<String>), JobError> {
         let (db, scheduler) = (&self.0.db, &self.0.ports.scheduler);
         let began = db.clock().now();
         let mut unclaimed: HashMap<_, _> = scheduler.list(PREFIX).await?.into_iter().collect();
@@ -134,15 +148,7 @@ impl Jobs {
             }
         }
         unclaimed.retain(|_, put_at| saw_all && began.duration_since(*put_at) > ORPHANED_AFTER);
-        if !unclaimed.is_empty() {
-            // A task that was resumed meanwhile has put its schedule again.
-            for (name, put_at) in scheduler.list(PREFIX).await? {
-                if unclaimed.get(&name) == Some(&put_at) {
-                    outcome = scheduler.remove(&name).await.map_err(JobError::from).and(outcome);
-                }
-            }
-        }
-        outcome
+        Ok((outcome, unclaimed.into_keys().collect()))
     }
 
     pub(super) async fn mend(

@@ -2,9 +2,8 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use minijinja::syntax::SyntaxConfig;
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior, context};
 use serde_json::{Value, json};
 use xclaw_agent::{Ending, Output, ToolError};
 use xclaw_core::repo::tasks::{Kind, Run, RunState, Status, Task, Trigger};
@@ -12,7 +11,7 @@ use xclaw_finance::Certainty;
 
 use super::Rule;
 use super::history::MOST_FAILURES;
-use crate::Jobs;
+use crate::{Jobs, layout};
 
 const TIMES_SHOWN: usize = 3;
 
@@ -35,13 +34,12 @@ impl Jobs {
     ) -> Result<Output, ToolError> {
         let (data, words) = self.view(task);
         let context = context! { verb, task => Serde(&data), words => Serde(words), warnings };
-        Ok(Output::new(render(include_str!("../../templates/task.j2"), context)?, data))
+        Ok(Output::new(render("task", context)?, data))
     }
 
     pub(super) fn list_tasks(&self, tasks: &[Task]) -> Result<Output, ToolError> {
         let views: Vec<_> = tasks.iter().map(|task| self.view(task)).collect();
-        let text =
-            render(include_str!("../../templates/tasks.j2"), context! { views => Serde(&views) })?;
+        let text = render("tasks", context! { views => Serde(&views) })?;
         Ok(Output::new(
             text,
             json!({ "tasks": Value::from_iter(views.into_iter().map(|view| view.0)) }),
@@ -98,14 +96,8 @@ impl Jobs {
     }
 }
 
-fn render(source: &str, context: minijinja::Value) -> Result<String, ToolError> {
-    let text = SyntaxConfig::builder().trim_blocks(true).build().and_then(|syntax| {
-        let mut templates = Environment::new();
-        templates.set_syntax(syntax);
-        templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        templates.render_str(source, context)
-    });
-    Ok(text.map_err(|error| ToolError::new(format!("结果模板有误：{error}")))?.trim().into())
+fn render(name: &str, context: minijinja::Value) -> Result<String, ToolError> {
+    layout::render(name, context).map_err(|error| ToolError::new(format!("结果模板有误：{error}")))
 }
 
 /// Such as `2026年3月9日 周一 09:30`.
