@@ -68,6 +68,8 @@ pub(crate) enum Command {
     Ledger(crate::ledger::LedgerCommand),
     /// Backtest a strategy on a security's daily bars, or on a file of them
     Backtest(Box<crate::backtest::Options>),
+    /// Analyse the holdings and the watchlist; --save keeps the page with its charts
+    Report(crate::report::Options),
     /// Bring data in from elsewhere
     #[command(subcommand)]
     Import(crate::import::ImportCommand),

@@ -12,6 +12,7 @@ mod ledger;
 mod moving;
 mod open;
 mod output;
+mod report;
 mod setup;
 mod signals;
 mod start;
@@ -67,6 +68,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Restore(options) => moving::restore(config, options).await,
         Command::Delete(options) => moving::delete(config, options).await,
         Command::Backtest(options) => backtest::run(config, *options).await,
+        Command::Report(options) => report::run(config, options).await,
         Command::Quote { symbols, market, whose } => {
             tool::quote(config, symbols, market, &whose).await
         }

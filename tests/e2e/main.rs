@@ -18,6 +18,7 @@ mod platforms;
 mod portfolio;
 mod privacy;
 mod push_targets;
+mod reports;
 mod schedules;
 mod sessions;
 mod setup;

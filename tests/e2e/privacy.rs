@@ -41,6 +41,7 @@ pub(crate) async fn furnish(alice: &Client, chat: &str) -> Vec<String> {
         tool(alice, chat, "portfolio_manage", json!({ "action": "export" })).await["attachments"]
             [0]["id"]
             .clone();
+    let report = tool(alice, chat, "investment_report", json!({})).await;
     let session = alice.get("/api/sessions").await[0]["id"].to_string();
     vec![
         turn,
@@ -49,12 +50,16 @@ pub(crate) async fn furnish(alice: &Client, chat: &str) -> Vec<String> {
         chat_id.as_str().unwrap().into(),
         chat.into(),
         "1".into(),
+        report["data"]["id"].to_string(),
+        report["attachments"][0]["id"].as_str().unwrap().into(),
     ]
 }
 
 pub(crate) async fn everything_of(alice: &Client, ids: &[String]) -> Vec<String> {
     let chat = &ids[4];
     let file = alice.request(Method::GET, &format!("/api/files/{}", ids[2])).send().await.unwrap();
+    let page = format!("/api/investment/reports/{}/html?chat_id={chat}", ids[6]);
+    let page = alice.request(Method::GET, &page);
     vec![
         tool(alice, chat, "read_memory", json!({})).await["text"].to_string(),
         tool(alice, chat, "structured_memory_read", json!({})).await["data"].to_string(),
@@ -65,6 +70,7 @@ pub(crate) async fn everything_of(alice: &Client, ids: &[String]) -> Vec<String>
         alice.get(&format!("/api/sessions/{}/messages", ids[1])).await.to_string(),
         alice.get(&format!("/api/turns/{}", ids[0])).await.to_string(),
         file.text().await.unwrap(),
+        page.send().await.unwrap().text().await.unwrap(),
     ]
 }
 
@@ -156,6 +162,8 @@ async fn a_second_user_finds_nothing_of_the_first(product: Product) {
         for command in [
             "/portfolio",
             "/watch",
+            "/report",
+            &format!("/report {}", ids[6]),
             "/memory",
             "/tasks all",
             "/tasks run 1",
@@ -170,6 +178,8 @@ async fn a_second_user_finds_nothing_of_the_first(product: Product) {
         }
         replies.extend(walk_tools(&product, &other, &ids).await);
         replies.extend(walk_routes(&other, &ids).await);
+        let report = format!("/api/investment/reports/{}?chat_id=main", ids[6]);
+        assert_eq!(send(other.request(Method::GET, &report)).await.0, 404);
         assert_eq!(replies.into_iter().find(|reply| is_alices(reply)), None);
     }
 

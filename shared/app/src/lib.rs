@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use xclaw_agent::{Agency, Engine, Parts, Registry, ToolContext, ToolOutcome};
 use xclaw_channels::Channels;
@@ -51,6 +52,8 @@ struct Shared {
     engine: Engine,
     /// Turns under way. They are tasks of their own, so that a client that leaves does not end one.
     turns: TaskTracker,
+    /// Tells the reports under way to let go.
+    closing: CancellationToken,
 }
 
 impl App {
@@ -109,6 +112,7 @@ impl App {
             registry,
             engine,
             turns: TaskTracker::new(),
+            closing: CancellationToken::new(),
         }))
     }
 
@@ -171,6 +175,7 @@ impl App {
         self.0.turns.close();
         let _ = tokio::time::timeout(grace, self.0.turns.wait()).await;
         self.0.engine.suspend_all();
+        self.0.closing.cancel();
         self.0.turns.wait().await;
     }
 }

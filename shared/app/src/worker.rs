@@ -4,6 +4,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::TryFutureExt;
+use futures::future::OptionFuture;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
@@ -12,6 +14,7 @@ use xclaw_channels::Incoming;
 use xclaw_core::id;
 use xclaw_core::ports::{Outgoing, Queue, Receipt, Received};
 use xclaw_jobs::{JobError, Outcome};
+use xclaw_research::reports::Order;
 
 use crate::App;
 
@@ -35,6 +38,7 @@ enum Work {
     Turn(Job),
     Message(Incoming),
     Job(xclaw_jobs::Job),
+    Report(Order),
 }
 
 impl App {
@@ -117,8 +121,31 @@ impl App {
                 Some(Progress::Suspended) => Outcome::Suspended,
             },
             Work::Message(message) => Box::pin(self.answer_platform(message, deadline)).await?,
-            Work::Job(job) => Box::pin(self.0.jobs.work(engine, &job, deadline)).await?,
+            Work::Job(job) => {
+                let working = Box::pin(self.0.jobs.work(engine, &self.0.registry, &job, deadline));
+                match job {
+                    xclaw_jobs::Job::Report(_) => self.while_able(working, deadline).await?,
+                    _ => working.await?,
+                }
+            }
+            Work::Report(order) => {
+                let filling = Box::pin(self.0.research.fill_order(&order));
+                self.while_able(filling.map_ok(|()| Outcome::Done), deadline).await?
+            }
         })
+    }
+
+    /// Drops `work` at the deadline or at shutdown. Its analysts' journals let another go on.
+    async fn while_able<E>(
+        &self,
+        work: impl Future<Output = Result<Outcome, E>>,
+        deadline: Option<Instant>,
+    ) -> Result<Outcome, E> {
+        tokio::select! {
+            outcome = work => outcome,
+            Some(()) = OptionFuture::from(deadline.map(tokio::time::sleep_until)) => Ok(Outcome::Suspended),
+            () = self.0.closing.cancelled() => Ok(Outcome::Suspended),
+        }
     }
 
     async fn set_aside(&self, body: String, why: &str) -> Handled {

@@ -14,6 +14,7 @@ pub enum Job {
     Task(Call),
     Push(Push),
     Brief(crate::briefs::Step),
+    Report(crate::briefs::Sequel),
 }
 
 /// How work on a queue message ended.
@@ -33,6 +34,7 @@ impl Job {
     pub fn needs_model(&self) -> bool {
         match self {
             Self::Task(call) => call.needs_model,
+            Self::Report(_) => true,
             Self::Push(_) | Self::Brief(_) => false,
         }
     }

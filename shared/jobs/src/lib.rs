@@ -15,7 +15,7 @@ mod timer;
 use std::sync::Arc;
 
 use tokio::time::Instant;
-use xclaw_agent::{Engine, Skill, TurnError};
+use xclaw_agent::{Engine, Registry, Skill, TurnError};
 use xclaw_channels::Channels;
 use xclaw_core::Settings;
 use xclaw_core::db::{Db, DbError};
@@ -107,16 +107,18 @@ impl Jobs {
         Timer { scheduler, clock, beat, fire }.run().await
     }
 
-    /// Works on a queued job, until `deadline` at the latest.
+    /// Works on a queued job, until `deadline` at the latest. A report is stopped by dropping it.
     pub async fn work(
         &self,
         engine: &Engine,
+        tools: &Registry,
         job: &Job,
         deadline: Option<Instant>,
     ) -> Result<Outcome, JobError> {
         match job {
             Job::Task(call) => self.run_task(engine, call, deadline).await,
             Job::Brief(step) => self.work_on_brief(step).await,
+            Job::Report(sequel) => self.push_report(tools, sequel).await,
             Job::Push(push) => {
                 let push = push.as_of(self.0.db.clock().now());
                 Ok(self.deliver(engine, &push).await?.map_or(Outcome::Later, |_| Outcome::Done))

@@ -5,6 +5,7 @@
 mod call;
 mod dossier;
 mod record;
+pub mod reports;
 mod sizing;
 mod strategies;
 mod team;
@@ -44,6 +45,8 @@ impl Research {
 
     /// Its tools, which belong to the `investment` skill.
     pub fn skill(&self) -> Skill {
-        Skill::new("investment").with(record::TrackRecord(self.clone()))
+        Skill::new("investment")
+            .with(record::TrackRecord(self.clone()))
+            .with(reports::InvestmentReport(self.clone()))
     }
 }

@@ -14,6 +14,10 @@ const FILES: &[(&str, &str)] = &[
     // The track record.
     ("track_record", include_str!("../templates/track_record.j2")),
     // Reports.
+    ("reports/history", include_str!("../templates/reports/history.j2")),
+    ("reports/summary", include_str!("../templates/reports/summary.j2")),
+    ("reports/message", include_str!("../templates/reports/message.j2")),
+    ("reports/page.html", include_str!("../templates/reports/page.html")),
 ];
 
 static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::new(FILES));

@@ -175,7 +175,7 @@ async fn conversation_name(
     }
 }
 
-fn prefers_async(headers: &HeaderMap) -> bool {
+pub(super) fn prefers_async(headers: &HeaderMap) -> bool {
     let values = headers.get_all("prefer").into_iter().filter_map(|value| value.to_str().ok());
     values
         .flat_map(|value| value.split([',', ';']))

@@ -9,6 +9,7 @@ mod files;
 mod input;
 mod owner;
 mod record;
+mod reports;
 mod service;
 mod sessions;
 mod statements;
@@ -98,6 +99,10 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(tasks::pause))
                 .routes(routes!(tasks::resume))
                 .routes(routes!(tasks::run))
+                .routes(routes!(reports::list))
+                .routes(routes!(reports::run))
+                .routes(routes!(reports::show))
+                .routes(routes!(reports::page))
                 .routes(routes!(statements::import))
                 .routes(routes!(wxmp::login))
                 .routes(routes!(tools::run)),

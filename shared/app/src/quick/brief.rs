@@ -25,6 +25,8 @@ fn arguments(words: &str) -> Option<Map<String, Value>> {
     let mut args = Map::new();
     for word in words.split_whitespace() {
         let (name, value) = match word.to_lowercase().as_str() {
+            "report" | "报告" => ("report", "yes"),
+            "noreport" | "不要报告" => ("report", "no"),
             "on" | "subscribe" | "订阅" => ("action", "subscribe"),
             "off" | "unsubscribe" | "退订" | "取消" => ("action", "unsubscribe"),
             "now" | "preview" | "预览" => ("action", "preview"),
@@ -36,12 +38,13 @@ fn arguments(words: &str) -> Option<Map<String, Value>> {
             "close" | "收盘" | "盘后" => ("kind", "close"),
             _ => ("target", word.strip_prefix(['@', '＠']).filter(|name| !name.is_empty())?),
         };
-        if args.insert(name.into(), value.into()).is_some() {
+        let value = if name == "report" { Value::from(value == "yes") } else { value.into() };
+        if args.insert(name.into(), value).is_some() {
             return None;
         }
     }
     let used: &[&str] = match args.entry("action").or_insert("list".into()).as_str()? {
-        "subscribe" => &["market", "kind", "target"],
+        "subscribe" => &["market", "kind", "target", "report"],
         "unsubscribe" => &["market", "kind"],
         "preview" => &["market"],
         _ => &[],

@@ -8,6 +8,7 @@ mod memory;
 mod portfolio;
 mod push;
 mod record;
+mod report;
 mod tasks;
 mod watch;
 
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Portfolio(String),
     Backtest(String),
     Brief(String),
+    Report(String),
     Link(String),
     Unlink,
     Remember(String),
@@ -79,6 +81,7 @@ impl Command {
             ("portfolio", words) => Some(Self::Portfolio(words.into())),
             ("backtest", words) => Some(Self::Backtest(words.into())),
             ("brief", words) => Some(Self::Brief(words.into())),
+            ("report" | "reports", words) => Some(Self::Report(words.into())),
             ("quote", symbols) => {
                 let symbols =
                     symbols.split(|c: char| c.is_whitespace() || ",，、;；:：".contains(c));
@@ -111,6 +114,7 @@ impl Command {
             Self::Portfolio(words) => return Ok(portfolio::run(app, owner, &words).await?),
             Self::Backtest(words) => return Ok(backtest::run(app, owner, &words).await?),
             Self::Brief(words) => brief::run(app, request, &words).await?,
+            Self::Report(words) => return Ok(report::run(app, owner, &words).await?),
             Self::Link(code) => link::link(app.db(), owner, &code).await?,
             Self::Unlink => link::unlink(app.db(), owner).await?,
             Self::Remember(fact) => return memory::remember(app, request, &fact).await,
@@ -133,6 +137,19 @@ impl Command {
         };
         Ok(Ending::completed(reply))
     }
+}
+
+/// A tool's text and files as the reply.
+async fn ending_of(
+    app: &App,
+    owner: &OwnerId,
+    tool: &str,
+    args: Map<String, serde_json::Value>,
+) -> Result<Ending, DbError> {
+    let outcome = app.run_tool(owner.clone(), tool, args).await?;
+    let mut ending = Ending::completed(outcome.text);
+    ending.attachments = outcome.attachments;
+    Ok(ending)
 }
 
 async fn quote(app: &App, owner: &OwnerId, symbols: Vec<String>) -> Result<String, DbError> {

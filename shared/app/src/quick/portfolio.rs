@@ -17,10 +17,7 @@ pub(super) async fn run(app: &App, owner: &OwnerId, words: &str) -> Result<Endin
         return Ok(Ending::completed("持仓工具未启用：请在 enabled_skills 中加入 investment。"));
     }
     let Some(args) = arguments(words) else { return Ok(Ending::completed(USAGE)) };
-    let outcome = app.run_tool(owner.clone(), TOOL, args).await?;
-    let mut ending = Ending::completed(outcome.text);
-    ending.attachments = outcome.attachments;
-    Ok(ending)
+    super::ending_of(app, owner, TOOL, args).await
 }
 
 /// Only reads: a quick command has no journal, so a redelivered one would book twice.

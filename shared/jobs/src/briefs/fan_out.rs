@@ -16,8 +16,8 @@ use xclaw_finance::Symbol;
 use super::edition::{Edition, Issue};
 use super::reader::Reader;
 use super::snapshot::{Snapshot, Survey};
-use super::subscriptions::{self, Subscriptions, readable};
-use crate::push::{Destination, Push};
+use super::subscriptions::{self, Subscription, Subscriptions, readable};
+use crate::push::Push;
 use crate::{Job, JobError, Jobs, Outcome};
 
 const PAGE: usize = 250;
@@ -144,17 +144,17 @@ impl Jobs {
         edition: Edition,
         speaker: &OwnerId,
         session: Date,
-    ) -> Result<Option<(Destination, Reader)>, DbError> {
+    ) -> Result<Option<(Subscription, Reader)>, DbError> {
         let db = &self.0.db;
         let Some(own) = readable(Subscriptions::load(db, speaker).await)? else { return Ok(None) };
         let Some(it) = self.subscription(speaker, &own, edition) else {
             readable(subscriptions::reindex(db, edition, speaker).await)?;
             return Ok(None);
         };
-        let (speaker, conversation) = (speaker.clone(), it.conversation);
-        let to = Destination { speaker, conversation, target: it.target };
-        let Some(owner) = readable(self.data_owner(&to).await)? else { return Ok(None) };
-        Ok(Some((to, Reader::load(db, &owner, edition.market, session).await?)))
+        let Some(owner) = readable(self.data_owner(&it.to(speaker)).await)? else {
+            return Ok(None);
+        };
+        Ok(Some((it, Reader::load(db, &owner, edition.market, session).await?)))
     }
 
     /// One subscriber's failure has the page tried again, but only after the others are served.
@@ -177,7 +177,7 @@ impl Jobs {
         snapshot: &Snapshot,
         speaker: &OwnerId,
     ) -> Result<Outcome, JobError> {
-        let Some((to, reader)) = self.reader(issue.edition, speaker, snapshot.session).await?
+        let Some((it, reader)) = self.reader(issue.edition, speaker, snapshot.session).await?
         else {
             return Ok(Outcome::Done);
         };
@@ -186,7 +186,10 @@ impl Jobs {
             Err(error) => return Ok(Outcome::Hopeless(error.to_string())),
         };
         let id = id::digest(&[&issue.name(), &speaker.key()]);
-        self.push(Push { due: Some(issue.due), ..Push::new(id, to, text) }).await?;
+        self.push(Push { due: Some(issue.due), ..Push::new(id, it.to(speaker), text) }).await?;
+        if it.report {
+            self.queue_report(issue, speaker).await?;
+        }
         Ok(Outcome::Done)
     }
 }

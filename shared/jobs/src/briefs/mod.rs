@@ -6,10 +6,12 @@
 mod edition;
 mod fan_out;
 mod reader;
+mod report;
 mod snapshot;
 mod subscriptions;
 mod tool;
 mod upkeep;
 
 pub(crate) use fan_out::Step;
+pub(crate) use report::Sequel;
 pub(crate) use tool::MarketPush;

@@ -10,12 +10,23 @@ use xclaw_core::repo::owners;
 use xclaw_core::{Area, OwnerId};
 
 use super::edition::Edition;
+use crate::push::Destination;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Subscription {
     pub edition: Edition,
     pub conversation: String,
     pub target: Option<String>,
+    /// Whether the analysts' report follows.
+    #[serde(default)]
+    pub report: bool,
+}
+
+impl Subscription {
+    pub(super) fn to(&self, speaker: &OwnerId) -> Destination {
+        let (conversation, target) = (self.conversation.clone(), self.target.clone());
+        Destination { speaker: speaker.clone(), conversation, target }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

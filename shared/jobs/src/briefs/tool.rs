@@ -28,6 +28,8 @@ pub(crate) struct Args {
     kind: Option<Kind>,
     /// subscribe：推送目标的名称；不填：发到当前对话
     target: Option<String>,
+    /// subscribe：收盘复盘之后是否再推送投资报告（调用模型，消耗 token）；不填：不变
+    report: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -46,7 +48,7 @@ impl Tool for MarketPush {
     const EFFECT: Effect = Effect::Stored;
 
     async fn run(&self, args: Args, context: &ToolContext) -> Result<Output, ToolError> {
-        let Args { action, market, kind, target } = args;
+        let Args { action, market, kind, target, report } = args;
         let one_market = market.unwrap_or(self.0.0.market.default_market());
         let editions = |market: Option<Market>| -> Vec<_> {
             let in_market = Edition::all().filter(|it| market.is_none_or(|m| m == it.market));
@@ -60,7 +62,8 @@ impl Tool for MarketPush {
                 Err(ToolError::new("定时任务不能更改订阅，请用户本人发送 /brief。"))
             }
             Action::Subscribe => {
-                self.subscribe(own.await?, editions(Some(one_market)), target, context).await
+                self.subscribe(own.await?, editions(Some(one_market)), target, report, context)
+                    .await
             }
             Action::Unsubscribe => self.unsubscribe(own.await?, editions(market), context).await,
         }
@@ -73,8 +76,12 @@ impl MarketPush {
         mut own: Subscriptions,
         editions: Vec<Edition>,
         target: Option<String>,
+        report: Option<bool>,
         context: &ToolContext,
     ) -> Result<Output, ToolError> {
+        if report == Some(true) && editions.iter().all(|it| it.kind != Kind::Close) {
+            return Err(ToolError::new("投资报告只能跟在收盘复盘之后，如 /brief on 收盘 报告。"));
+        }
         let target = target.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
         let (to, warning) = self.0.destination(context, target).await?;
         for edition in editions {
@@ -84,7 +91,9 @@ impl MarketPush {
                 ToolError::new("定时服务暂时不可用，订阅没有保存，请稍后重试。")
             })?;
             let (conversation, target) = (to.conversation.clone(), to.target.clone());
-            own.add(Subscription { edition, conversation, target });
+            let before = own.get(edition).is_some_and(|it| it.report);
+            let report = edition.kind == Kind::Close && report.unwrap_or(before);
+            own.add(Subscription { edition, conversation, target, report });
         }
         let output = self.listing(&own, context, Action::Subscribe, warning)?;
         Ok(output.with_changes(own.into_changes(&context.db).await?))
@@ -125,6 +134,7 @@ impl MarketPush {
                 "market": edition.market,
                 "kind": edition.kind,
                 "target": subscription.target,
+                "report": subscription.report,
                 "from_settings": own.get(edition).is_none(),
                 "next": edition.next(data.calendar(), data.now()),
             }))

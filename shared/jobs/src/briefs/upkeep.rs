@@ -25,7 +25,10 @@ impl Jobs {
         })?;
         let speaker = Principal::unauthenticated().owner(OwnerId::DEFAULT_CHAT_ID).ok()?;
         let conversation = TurnRequest::MAIN_CONVERSATION.into();
-        Some((speaker, Subscription { edition, conversation, target: setting.target.clone() }))
+        Some((
+            speaker,
+            Subscription { edition, conversation, target: setting.target.clone(), report: false },
+        ))
     }
 
     /// The speaker's own subscription comes before that of the settings.
