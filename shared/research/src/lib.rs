@@ -45,7 +45,7 @@ impl Research {
 
     /// Its tools, which belong to the `investment` skill.
     pub fn skill(&self) -> Skill {
-        Skill::new("investment")
+        dossier::offer(Skill::new("investment"), &self.0.market)
             .with(record::TrackRecord(self.clone()))
             .with(reports::InvestmentReport(self.clone()))
     }

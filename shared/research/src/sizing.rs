@@ -76,3 +76,65 @@ pub(crate) fn size(plan: Plan, lot: Lot) -> Result<Size, BadPlan> {
         limited_by: if by_risk <= by_cost { Limit::Risk } else { Limit::Position },
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use rust_decimal::dec;
+    use xclaw_finance::rules::Rules;
+
+    use super::*;
+
+    const PLAN: Plan = Plan {
+        capital: dec!(100000),
+        risk_pct: dec!(1),
+        max_position_pct: dec!(20),
+        entry: dec!(20),
+        stop: dec!(17),
+    };
+    const HUNDRED: Lot = Lot { least: 100, step: 100 };
+
+    #[test]
+    fn each_board_has_its_own_lot() {
+        let shares = |symbol: &str, stop| {
+            let lot = Rules::of(&symbol.parse().unwrap(), None).lot();
+            size(Plan { stop, ..PLAN }, lot).unwrap().shares
+        };
+        let boards = ["600519.SH", "688981.SH", "920001.BJ", "113001.SH", "AAPL.US"];
+        // 1,000 at risk buys 333 shares that may lose 3 each, and 166 that may lose 6.
+        assert_eq!(boards.map(|it| shares(it, dec!(17))), [300, 333, 333, 330, 333]);
+        assert_eq!(boards.map(|it| shares(it, dec!(14))), [100, 0, 166, 160, 166]);
+    }
+
+    #[test]
+    fn a_plan_that_makes_no_sense_is_refused() {
+        for (plan, why) in [
+            (Plan { capital: dec!(0), ..PLAN }, BadPlan::Capital),
+            (Plan { risk_pct: dec!(101), ..PLAN }, BadPlan::Share),
+            (Plan { stop: dec!(20), ..PLAN }, BadPlan::Stop),
+            (Plan { capital: Decimal::MAX, ..PLAN }, BadPlan::TooLarge),
+        ] {
+            assert_eq!(size(plan, HUNDRED), Err(why));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(71),
+            failure_persistence: None,
+            ..Config::default()
+        })]
+
+        #[test]
+        fn the_order_fits_both_limits_and_one_more_lot_would_not(
+            capital in 1..100_000_000i64, stop in 1..200_000i64, gap in 1..20_000i64,
+        ) {
+            let (entry, stop_price) = (Decimal::new(stop + gap, 2), Decimal::new(stop, 2));
+            let plan = Plan { capital: capital.into(), entry, stop: stop_price, ..PLAN };
+            let shares = size(plan, HUNDRED).unwrap().shares as i64;
+            let fits = |shares| shares * gap <= capital && shares * (stop + gap) <= capital * 20;
+            prop_assert!(shares % 100 == 0 && fits(shares) && !fits(shares + 100));
+        }
+    }
+}

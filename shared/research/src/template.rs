@@ -2,12 +2,25 @@
 
 use std::sync::LazyLock;
 
-use minijinja::Value;
+use minijinja::{Environment, Value};
 use xclaw_agent::ToolError;
 use xclaw_tools::Templates;
+use xclaw_tools::figures::fixed;
 
 const FILES: &[(&str, &str)] = &[
     // The dossier.
+    ("dossier/backtest", include_str!("../templates/dossier/backtest.j2")),
+    ("dossier/bars", include_str!("../templates/dossier/bars.j2")),
+    ("dossier/bollinger", include_str!("../templates/dossier/bollinger.j2")),
+    ("dossier/fence", include_str!("../templates/dossier/fence.j2")),
+    ("dossier/heading", include_str!("../templates/dossier/heading.j2")),
+    ("dossier/index", include_str!("../templates/dossier/index.j2")),
+    ("dossier/news", include_str!("../templates/dossier/news.j2")),
+    ("dossier/position", include_str!("../templates/dossier/position.j2")),
+    ("dossier/quote", include_str!("../templates/dossier/quote.j2")),
+    ("dossier/risk", include_str!("../templates/dossier/risk.j2")),
+    ("dossier/score", include_str!("../templates/dossier/score.j2")),
+    ("dossier/trend", include_str!("../templates/dossier/trend.j2")),
     ("dossier/price", include_str!("../templates/dossier/price.j2")),
     // The team.
     // Strategies.
@@ -20,7 +33,11 @@ const FILES: &[(&str, &str)] = &[
     ("reports/page.html", include_str!("../templates/reports/page.html")),
 ];
 
-static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::new(FILES));
+static TEMPLATES: LazyLock<Templates> = LazyLock::new(|| Templates::new(FILES).with(add_filters));
+
+fn add_filters(templates: &mut Environment<'static>) {
+    templates.add_filter("fixed", |value: Option<f64>, places: u32| fixed(value?, places));
+}
 
 pub(crate) fn render(name: &str, context: Value) -> Result<String, ToolError> {
     TEMPLATES.render(name, context)

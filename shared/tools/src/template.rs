@@ -51,6 +51,12 @@ impl Templates {
         Self(templates(files))
     }
 
+    /// Lets `add` give it more filters.
+    pub fn with(mut self, add: fn(&mut Environment<'static>)) -> Self {
+        self.0.iter_mut().for_each(add);
+        self
+    }
+
     pub fn render(&self, name: &str, context: Value) -> Result<String, ToolError> {
         let broken = |error: &minijinja::Error| ToolError::new(format!("结果模板有误：{error}"));
         let template = self.0.as_ref().map_err(broken)?.get_template(name);

@@ -1,15 +1,28 @@
 //! Everything that is known of one stock at one moment, each part fetched at most once.
 
+mod exhibits;
+mod flags;
+mod offered;
 mod opening;
+mod outside;
+mod prices;
+mod risk;
+mod score;
+mod shelf;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod trend;
 
 use std::sync::Arc;
 
 use jiff::civil::Date;
 use rust_decimal::Decimal;
-use xclaw_agent::Skill;
-use xclaw_finance::Quote;
 use xclaw_finance::rules::Rules;
+use xclaw_finance::{Bar, Quote};
 use xclaw_market::{History, Listing, MarketData};
+
+pub(crate) use offered::offer;
 
 pub(crate) struct Dossier {
     pub market: Arc<MarketData>,
@@ -31,8 +44,11 @@ pub(crate) struct Dossier {
     pub doubts: String,
     /// Never with `as_of`.
     pub quote: Option<Quote>,
+    /// A whole session has closed since `date`.
+    behind: bool,
     /// With today's name, which news is searched by.
     searched_as: Listing,
+    shelf: shelf::Shelf,
 }
 
 /// One kind of evidence, in Chinese, for the model.
@@ -43,7 +59,7 @@ pub(crate) struct Exhibit {
     pub missing: Vec<String>,
 }
 
-/// What code alone can tell of the risks.
+/// What code alone can tell of the risks. No stranger's words are in it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Flags {
     /// Each is a reason to veto, whatever the risk analyst says: a delisting warning, a suspension.
@@ -52,17 +68,18 @@ pub(crate) struct Flags {
 }
 
 impl Dossier {
-    /// What the analysts' tool called `name` gives. `None` if there is no such tool.
-    pub(crate) async fn exhibit(&self, _name: &str) -> Option<Exhibit> {
-        None
+    /// The day that it speaks of.
+    fn day(&self) -> Date {
+        self.as_of.unwrap_or_else(|| self.market.today(self.listing.symbol.market()))
     }
 
-    /// Those of the analysts' tools that `names` lists, all bound to this stock and moment.
-    pub(crate) fn tools(self: &Arc<Self>, _names: &[&str]) -> Skill {
-        Skill::new("dossier")
-    }
-
-    pub(crate) async fn flags(&self) -> Flags {
-        Flags::default()
+    /// The bars without those that only fill in a suspension.
+    fn traded_bars(&self) -> Vec<Bar> {
+        let all = &self.history.bars;
+        all.iter()
+            .zip(Bar::suspensions(all))
+            .filter(|(_, idle)| !idle)
+            .map(|(bar, _)| *bar)
+            .collect()
     }
 }

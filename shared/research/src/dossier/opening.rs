@@ -6,15 +6,17 @@ use futures::future::{OptionFuture, join};
 use jiff::civil::Date;
 use minijinja::context;
 use minijinja::value::Serde;
+use rust_decimal::Decimal;
 use serde_json::json;
 use xclaw_agent::ToolError;
 use xclaw_finance::rules::Rules;
-use xclaw_finance::{Quote, Status, half_width};
+use xclaw_finance::{Market, Quote, Status, half_width};
 use xclaw_market::{BarsRequest, History, Listing, MarketData, Meaning, Source, Sourced};
 use xclaw_tools::figures::rounded;
 use xclaw_tools::{explain, interpret, title, unit, with_doubts};
 
 use super::Dossier;
+use super::shelf::{Shelf, days_between};
 use crate::template::render;
 
 /// A year to look at and a year to warm up on, in one page at every source.
@@ -66,13 +68,19 @@ impl Dossier {
         let price = Price::newest(&market, &history, quote.as_ref())
             .ok_or_else(|| no_data(&title(&listing), "没有有效的价格。"))?;
         let newest = history.bars.last().map_or(price.date, |bar| bar.date);
-        if as_of.unwrap_or(today).duration_since(newest).as_hours() >= OLDEST_DAYS * 24 {
+        if days_between(newest, as_of.unwrap_or(today)) >= OLDEST_DAYS {
             return Err(no_data(
                 &title(&listing),
                 &format!("最新的日线是 {newest} 的，已超过一年。"),
             ));
         }
         let quote = quote.map(|quote| quote.value);
+        let behind = market.calendar().is_behind(
+            symbol.market(),
+            price.date,
+            as_of.unwrap_or(Date::MAX),
+            market.now(),
+        );
         let line = context! {
             price => Serde(price.value),
             change => Serde(price.change_pct),
@@ -82,7 +90,7 @@ impl Dossier {
             settled => price.settled,
             source => price.source.name(),
             status => Serde(quote.as_ref().map(|quote| quote.status)),
-            stale => market.calendar().is_behind(symbol.market(), price.date, as_of.unwrap_or(Date::MAX), market.now()),
+            stale => behind,
             unbased => as_of.is_some() && history.raw_closes.is_none() && !symbol.is_index(),
         };
         Ok(Arc::new(Self {
@@ -97,7 +105,9 @@ impl Dossier {
             as_of,
             history,
             quote,
+            behind,
             searched_as,
+            shelf: Shelf::default(),
         }))
     }
 }
@@ -108,8 +118,8 @@ fn no_data(subject: &str, why: &str) -> ToolError {
 }
 
 struct Price {
-    value: rust_decimal::Decimal,
-    change_pct: Option<rust_decimal::Decimal>,
+    value: Decimal,
+    change_pct: Option<Decimal>,
     date: Date,
     /// At the exchange.
     time: Option<String>,
@@ -155,7 +165,7 @@ impl Price {
 }
 
 /// Scales the bars so that the last close is as it traded, which undoes every later dividend and split.
-pub(super) fn rebase(history: &mut History) {
+fn rebase(history: &mut History) {
     let traded = history.raw_closes.as_ref().and_then(|closes| closes.last());
     let Some(factor) = traded.zip(history.bars.last()).map(|(raw, bar)| raw / bar.close) else {
         return;
@@ -169,7 +179,7 @@ pub(super) fn rebase(history: &mut History) {
 
 /// Today's name without what the mainland's exchanges add to it for a time.
 fn without_marks(listing: &Listing) -> String {
-    if listing.symbol.market() != xclaw_finance::Market::Cn {
+    if listing.symbol.market() != Market::Cn {
         return listing.name.clone();
     }
     let name = half_width(&listing.name);
