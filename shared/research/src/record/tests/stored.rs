@@ -170,7 +170,9 @@ async fn scores_come_as_days_settle_and_a_stock_and_day_counts_once() {
 
     let stock = json!({"symbol": "600000.SH"});
     assert_eq!(desk.ask("a", stock.clone()).await.data["horizons"][1], week);
-    assert_eq!(desk.ask("c", stock.clone()).await, Desk::start().await.ask("c", stock).await);
+    let unasked = Desk::start().await;
+    unasked.pass("2025-09-30T16:00");
+    assert_eq!(desk.ask("c", stock.clone()).await, unasked.ask("c", stock).await);
     for bad in [json!({"mode": "deep"}), json!({"mode": "full", "strategy": "value"})] {
         assert!(!desk.ask("a", bad).await.ok);
     }
