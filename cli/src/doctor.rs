@@ -131,6 +131,11 @@ async fn check_storage(report: &mut Report, config: &Config) -> Result<()> {
             &format!("{dead} messages were given up; the log says why"),
         )?;
     }
+    let (strategies, problems) = app.check_strategies().await;
+    for problem in problems {
+        report.add(Grade::Warn, "strategy", &problem)?;
+    }
+    report.add(Grade::Ok, "strategy", &format!("{strategies} loaded"))?;
     for warning in app.registry().warnings() {
         report.add(Grade::Warn, "tools", warning)?;
     }

@@ -42,6 +42,11 @@ impl App {
         self.0.queue.depth().await
     }
 
+    /// How many strategies load, and what is wrong with their files.
+    pub async fn check_strategies(&self) -> (usize, Vec<String>) {
+        self.0.research.check_strategies().await
+    }
+
     /// Writes a record that expires in a minute.
     pub async fn check_store(&self) -> Result<(), DbError> {
         #[derive(serde::Serialize, serde::Deserialize)]

@@ -70,6 +70,7 @@ impl App {
         let model = settings.research.model.clone().unwrap_or_else(|| settings.model.model.clone());
         let research = Research::new(xclaw_research::Parts {
             db: db.clone(),
+            blobs: ports.blobs.clone(),
             market: market.clone(),
             agency: Agency {
                 model: client(ModelSettings { model, ..settings.model.clone() }),

@@ -23,6 +23,7 @@ use std::sync::Arc;
 use xclaw_agent::{Agency, Skill};
 use xclaw_core::Settings;
 use xclaw_core::db::Db;
+use xclaw_core::ports::Blobs;
 use xclaw_market::MarketData;
 
 /// Clones share everything.
@@ -32,6 +33,8 @@ pub struct Research(Arc<Parts>);
 /// What [`Research`] is made of.
 pub struct Parts {
     pub db: Db,
+    /// Where strategies can be uploaded.
+    pub blobs: Arc<dyn Blobs>,
     pub market: Arc<MarketData>,
     /// With the analysts' model.
     pub agency: Agency,
@@ -48,5 +51,6 @@ impl Research {
         dossier::offer(Skill::new("investment"), &self.0.market)
             .with(record::TrackRecord(self.clone()))
             .with(reports::InvestmentReport(self.clone()))
+            .with(strategies::StrategyScan(self.clone()))
     }
 }

@@ -24,6 +24,10 @@ const FILES: &[(&str, &str)] = &[
     ("dossier/price", include_str!("../templates/dossier/price.j2")),
     // The team.
     // Strategies.
+    ("strategies/brief", include_str!("../templates/strategies/brief.j2")),
+    ("strategies/condition", include_str!("../templates/strategies/condition.j2")),
+    ("strategies/evidence", include_str!("../templates/strategies/evidence.j2")),
+    ("strategies/scan", include_str!("../templates/strategies/scan.j2")),
     // The track record.
     ("track_record", include_str!("../templates/track_record.j2")),
     // Reports.

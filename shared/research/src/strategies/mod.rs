@@ -1,12 +1,22 @@
 //! Strategies: their files, the choice among them, and the weighing of their votes.
 
-use std::sync::Arc;
-
-use xclaw_core::db::DbError;
+mod file;
+mod library;
+mod regime;
+mod router;
+mod scan;
+mod studies;
+mod survey;
+mod tape;
+#[cfg(test)]
+mod tests;
+mod weights;
 
 use crate::Research;
-use crate::call::{Action, Vote};
-use crate::dossier::Dossier;
+use crate::call::Action;
+use file::Problem;
+use library::Library;
+pub(crate) use scan::StrategyScan;
 
 /// The strategies to consult on one stock.
 #[derive(Default)]
@@ -36,16 +46,20 @@ pub(crate) struct Consensus {
 }
 
 impl Research {
-    pub(crate) async fn select_strategies(&self, _dossier: &Arc<Dossier>) -> Selection {
-        Selection::default()
+    async fn library(&self) -> Library {
+        Library::load(&*self.0.blobs, self.0.settings.research.strategy_dir.as_deref()).await
     }
 
-    /// `None` when there are no votes.
-    pub(crate) async fn weigh(
-        &self,
-        _dossier: &Dossier,
-        _votes: &[Vote],
-    ) -> Result<Option<Consensus>, DbError> {
-        Ok(None)
+    /// How many strategies load, and a line for each fault in their files and settings.
+    pub async fn check_strategies(&self) -> (usize, Vec<String>) {
+        let library = self.library().await;
+        let (_, unknown) = library.listed(&self.0.settings.research.strategies);
+        let problems = library.problems.iter().cloned().chain(unknown_names(&unknown));
+        (library.strategies.len(), problems.map(|problem| problem.to_string()).collect())
     }
+}
+
+fn unknown_names(names: &[&str]) -> Vec<Problem> {
+    let problem = |name| Problem::new("agent_skills", format!("there is no strategy `{name}`"));
+    names.iter().map(problem).collect()
 }

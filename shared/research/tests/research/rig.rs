@@ -55,7 +55,7 @@ impl Rig {
         settings.model.api_key = Some(xclaw_core::Secret::new(KEY));
 
         let ports = xclaw_local::open(folder.path(), clock.clone()).unwrap();
-        let db = Db::new(ports.store, ports.blobs, clock.clone());
+        let db = Db::new(ports.store, ports.blobs.clone(), clock.clone());
         let market = Arc::new(MarketData::new(Http::default(), &settings.market, db.clone()));
         let client =
             Client::new(Http::default(), settings.model.clone(), None, settings.redactor.clone());
@@ -65,8 +65,13 @@ impl Rig {
             timezone: settings.timezone.clone(),
             parallel_tools: settings.research.parallel_tools,
         };
-        let research =
-            Research::new(Parts { db: db.clone(), market: market.clone(), agency, settings });
+        let research = Research::new(Parts {
+            db: db.clone(),
+            blobs: ports.blobs,
+            market: market.clone(),
+            agency,
+            settings,
+        });
         let mut skills = xclaw_tools::builtin(market.clone(), Default::default());
         skills.push(research.skill());
         let registry = Registry::new(skills, &["investment".into()]);

@@ -64,7 +64,7 @@ impl Desk {
         settings.market.relay_url = server.url().parse().ok();
         settings.market.data_dir = Some(folder.path().into());
         let ports = xclaw_local::open(&folder.path().join("data"), clock.clone()).unwrap();
-        let db = Db::new(ports.store, ports.blobs, clock.clone());
+        let db = Db::new(ports.store, ports.blobs.clone(), clock.clone());
         let market = Arc::new(MarketData::new(Http::default(), &settings.market, db.clone()));
         let (model, redactor) = (settings.model.clone(), settings.redactor.clone());
         let agency = Agency {
@@ -73,7 +73,7 @@ impl Desk {
             timezone: settings.timezone.clone(),
             parallel_tools: 1,
         };
-        let research = Research::new(Parts { db, market, agency, settings });
+        let research = Research::new(Parts { db, blobs: ports.blobs, market, agency, settings });
         Self { research, clock, folder, _server: server }
     }
 
