@@ -38,7 +38,8 @@ async fn with_no_model_a_report_has_the_figures_and_names_what_it_leaves_out() {
     let text = product.run(&["report", "--save", folder.to_str().unwrap()]).await.stdout;
 
     // 100 × (1234.56 − 1000) − 5
-    for part in ["未配置模型", "1234.56", "评分", "浮动盈亏 +23451.00 元", "1 只超出上限", "300750"]
+    for part in
+        ["未配置模型", "1234.56", "量化评分", "浮动盈亏 +23451.00 元", "1 只超出上限", "300750"]
     {
         assert_has(&text, part);
     }

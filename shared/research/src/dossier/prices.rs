@@ -34,7 +34,7 @@ impl Dossier {
         Trend::of(&self.traded_bars(), self.history.unfinished)
     }
 
-    pub(super) fn score(&self) -> Option<Score> {
+    pub(crate) fn score(&self) -> Option<Score> {
         Score::of(&self.trend()?)
     }
 

@@ -5,10 +5,10 @@ use serde::Serialize;
 use super::trend::{Direction, Trend};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(super) struct Score {
+pub(crate) struct Score {
     /// Out of 100, over the parts that could be measured.
     pub total: u32,
-    pub parts: [Part; 6],
+    pub(super) parts: [Part; 6],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -30,8 +30,10 @@ pub(super) struct Entry {
     pub price_line: String,
     pub change_pct: Option<Decimal>,
     pub held: Option<Held>,
-    /// Code's own, with its parts.
-    pub score: Option<String>,
+    /// Code's own, out of 100.
+    pub score: Option<u32>,
+    /// Its parts, or why there is none.
+    pub scoring: String,
     /// Grave ones, which code alone can tell.
     pub risks: Vec<String>,
     pub verdict: Option<Verdict>,
@@ -84,7 +86,8 @@ impl Entry {
             price_line: dossier.price_line.clone(),
             change_pct: quoted.and_then(|quote| quote.change_pct()),
             held: holding.map(|holding| Held::of(holding, dossier)),
-            score: score.map(|score| score.text),
+            score: dossier.score().map(|score| score.total),
+            scoring: score.map(|score| score.text).unwrap_or_default(),
             risks: flags.grave,
             verdict: None,
             unrated: None,
