@@ -5,12 +5,11 @@ mod measures;
 use std::collections::HashSet;
 
 use futures::future::join_all;
-use jiff::ToSpan;
 use jiff::civil::{Date, date};
 use serde_json::json;
 use xclaw_agent::Registry;
 use xclaw_testkit::market::Fault;
-use xclaw_testkit::market::research::{ARTICLES, NOTICES};
+use xclaw_testkit::market::research::{ARTICLES, DATACENTER, NOTICES};
 
 use super::tools::NAMES;
 use super::*;
@@ -33,16 +32,17 @@ async fn each_data_set_is_fetched_once_even_if_it_fails() {
     let rig = Rig::start().await;
     rig.server.fail(NOTICES, Fault::Status(503));
     let dossier = open(&rig, "600519", None).await;
+    // The valuation comes from the same address as the quote that opened the dossier.
+    let opening = rig.server.requests().len();
     let (text, again) = tokio::join!(everything(&dossier), everything(&dossier));
     rig.clock.advance(std::time::Duration::from_secs(3600));
     assert_eq!((&text, &text), (&again, &everything(&dossier).await));
-    let requests = rig.server.requests();
+    let requests = rig.server.requests().split_off(opening);
     let distinct: HashSet<_> = requests.iter().map(|it| (&it.host, &it.target)).collect();
     assert_eq!(distinct.len(), requests.len(), "{requests:?}");
-    assert_eq!(dossier.price_line, "1234.56 元，+2.88%（2026-03-02 收盘，来源：腾讯）");
+    assert_eq!(dossier.price_line, "1234.56 元，+2.88%（2026-03-02 收盘，来源：腾讯财经）");
     assert!(text.contains("未能获取公告") && text.contains("公告未能核查"), "{text}");
     assert!(text.chars().count() < 8_000, "{text}");
-    println!("{text}");
 }
 
 #[tokio::test]
@@ -63,7 +63,6 @@ async fn nothing_later_than_as_of_shows() {
     let rig = Rig::start().await;
     let day = date(2026, 2, 26);
     let text = everything(&*open(&rig, "600519", Some(day)).await).await;
-    println!("{text}");
     let later = [
         "2026-02-27",
         "2026-03",
@@ -90,20 +89,21 @@ async fn nothing_later_than_as_of_shows() {
 #[tokio::test]
 async fn a_statement_counts_from_its_publication() {
     let rig = Rig::start().await;
-    let newest = async |as_of| {
-        let dossier = open(&rig, "600519", as_of).await;
-        dossier
-            .fundamentals()
-            .await
-            .unwrap()
-            .statements
-            .as_ref()
-            .map(|it| it.value.periods[0].clone())
-    };
-    let latest = newest(None).await.unwrap();
-    let published = latest.published.unwrap();
-    assert_eq!(newest(Some(published)).await.as_ref(), Some(&latest));
-    assert_ne!(newest(Some(published - 1.day())).await, Some(latest));
+    let row = |end, published: Option<&str>| json!({"SECUCODE": "600519.SH", "REPORT_DATE": end, "NOTICE_DATE": published, "TOTALOPERATEREVE": 9});
+    let rows = [
+        row("2025-09-30 00:00:00", Some("2025-10-30 00:00:00")),
+        row("2025-06-30 00:00:00", None),
+        row("2025-03-31 00:00:00", Some("2025-04-30 00:00:00")),
+    ];
+    let reply = json!({"result": {"pages": 1, "data": rows}, "success": true, "code": 0});
+    rig.server.replay(DATACENTER, reply.to_string());
+    for (day, expected) in [(30, &[9, 3][..]), (29, &[3])] {
+        let dossier = open(&rig, "600519", Some(date(2025, 10, day))).await;
+        let statements = dossier.fundamentals().await.unwrap().statements.as_ref().unwrap();
+        let months: Vec<_> =
+            statements.value.periods.iter().map(|it| it.period_end.month()).collect();
+        assert_eq!(months, expected);
+    }
 }
 
 #[tokio::test]
