@@ -17,8 +17,9 @@ mod tool;
 mod turn;
 
 pub use engine::{Engine, Parts, Progress, TurnError, TurnView, Watch};
-pub use errand::{Agency, Crew, Errand, Unfinished};
+pub use errand::{Agency, Answer, Crew, Errand, Reserve, Unfinished};
 pub use event::{Event, StepState};
+pub use figures::mask_unchecked;
 pub use tool::{
     Effect, Initiator, Output, Registry, Risk, Skill, Tool, ToolContext, ToolError, ToolOutcome,
 };

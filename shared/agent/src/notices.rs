@@ -25,6 +25,10 @@ pub(crate) fn correction(why: &str) -> String {
     format!("[系统] 你的结果不合要求：{why}。请改正后重新给出完整的结果，这是唯一一次机会。")
 }
 
+pub(crate) fn command_result(result: &str) -> String {
+    format!("[命令的结果，已发给用户]\n{result}\n[结果结束]")
+}
+
 pub(crate) fn broken_calls(names: &str) -> String {
     format!(
         "[系统] 对 {names} 的调用被截断，或参数不是合法的 JSON，因此没有执行。如仍需要，请缩短参数后重新调用。"

@@ -1,6 +1,6 @@
 //! Removing everything of one owner's.
 
-use xclaw_agent::conversations;
+use xclaw_agent::{Errand, conversations};
 use xclaw_core::db::{Changes, Db, DbError};
 use xclaw_core::repo::{files, links, logins, owners, sessions};
 use xclaw_core::{Area, OwnerId};
@@ -32,6 +32,7 @@ async fn remove_data(db: &Db, owner: &OwnerId) -> Result<(), DbError> {
     links::forget(db, owner).await?;
     db.purge(&owner.partition()).await?;
     db.purge(&owner.outbox()).await?;
+    db.purge(&Errand::private_partition(owner)).await?;
     let mut page = sessions::list(db, owner.principal(), None, SESSIONS_AT_ONCE).await?;
     while let Some(last) = page.last() {
         for session in page.iter().filter(|session| session.owner == *owner) {

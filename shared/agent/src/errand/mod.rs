@@ -3,11 +3,13 @@
 
 mod run;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use tokio::time::Instant;
+use xclaw_core::OwnerId;
 use xclaw_core::db::DbError;
 use xclaw_core::ports::Key;
 use xclaw_core::repo::usage::Usage;
@@ -28,6 +30,28 @@ pub struct Errand<'a> {
     pub rounds: u32,
     /// Says what is wrong with an answer. The model gets one chance to mend it.
     pub check: &'a (dyn Fn(&str) -> Result<(), String> + Sync),
+    pub leave: Reserve,
+}
+
+impl Errand<'_> {
+    /// The partition for journals that hold something of `owner`'s. It is deleted with them, and not exported.
+    pub fn private_partition(owner: &OwnerId) -> String {
+        format!("errands#{}", owner.key())
+    }
+}
+
+/// What an errand must leave of its crew's time and tokens, for those that follow it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reserve {
+    pub time: Duration,
+    pub tokens: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub text: String,
+    /// What its tools gave it.
+    pub findings: Vec<String>,
 }
 
 /// Why an errand has no answer.
@@ -37,8 +61,11 @@ pub enum Unfinished {
     OutOfTime,
     OutOfTokens,
     Model(ModelError),
-    /// What the check said of its second answer.
-    Malformed(String),
+    /// Its second answer, and what the check said of it.
+    Malformed {
+        answer: Answer,
+        why: String,
+    },
     /// It ran out of steps, declined or said nothing. This says which, with its last findings.
     GaveUp(String),
 }
@@ -61,6 +88,8 @@ pub struct Crew<'a> {
     until: Instant,
     tokens: u64,
     usage: Mutex<Usage>,
+    /// What the model calls under way are expected to cost.
+    pledged: AtomicU64,
 }
 
 impl Agency {
@@ -75,7 +104,25 @@ impl Agency {
             Allowance::read(&context.db, &self.settings, &self.timezone, &context.speaker);
         let (tokens, until) =
             context.purse.narrow(allowance.await?.tokens.min(tokens), Instant::now() + time);
-        Ok(Crew { agency: self, context, until, tokens, usage: Mutex::default() })
+        Ok(Crew {
+            agency: self,
+            context,
+            until,
+            tokens,
+            usage: Mutex::default(),
+            pledged: AtomicU64::new(0),
+        })
+    }
+}
+
+struct Pledge<'a> {
+    of: &'a AtomicU64,
+    tokens: u64,
+}
+
+impl Drop for Pledge<'_> {
+    fn drop(&mut self) {
+        self.of.fetch_sub(self.tokens, Ordering::Relaxed);
     }
 }
 
@@ -90,9 +137,12 @@ impl Crew<'_> {
         self.until
     }
 
-    fn tokens_left(&self) -> u64 {
+    /// Sets `tokens` aside, so that errands side by side do not each spend the same remainder.
+    fn pledge(&self, tokens: u64, leave: u64) -> Option<Pledge<'_>> {
         let own = self.tokens.saturating_sub(self.usage().tokens());
-        own.min(self.context.purse.left())
+        let spare = own.min(self.context.purse.left()).saturating_sub(leave);
+        let pledged = self.pledged.fetch_add(tokens, Ordering::Relaxed) + tokens;
+        Some(Pledge { of: &self.pledged, tokens }).filter(|_| pledged <= spare)
     }
 
     fn count(&self, cost: Usage) {

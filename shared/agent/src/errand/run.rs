@@ -3,20 +3,22 @@
 use std::time::Duration;
 
 use futures::StreamExt;
-use tokio::time::timeout_at;
+use tokio::time::{Instant, timeout_at};
 use xclaw_core::db::{Changes, DbError};
 use xclaw_core::id;
 use xclaw_core::ports::{Expect, Key, Query};
 use xclaw_core::repo::usage;
 use xclaw_llm::{ErrorKind, Request};
 
-use super::{Crew, Errand, Unfinished};
+use super::{Answer, Crew, Errand, Pledge, Unfinished};
 use crate::machine::{Entry, Limits, Machine, Next, Pending};
-use crate::tool::{Effect, Invocation};
+use crate::tool::Invocation;
 use crate::turn::Step;
 use crate::{cost, notices};
 
 const KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
+/// What a reply is expected to cost, before it is known.
+const REPLY_TOKENS: u64 = 500;
 
 struct Run<'a> {
     crew: &'a Crew<'a>,
@@ -24,33 +26,35 @@ struct Run<'a> {
     machine: Machine,
     /// Stands for everything that comes before the errand's messages.
     prefix: String,
+    until: Instant,
 }
 
 impl Crew<'_> {
     /// The errand's checked answer. A finished one's comes from its journal, at no cost.
-    pub async fn run(&self, errand: &Errand<'_>) -> Result<Result<String, Unfinished>, DbError> {
+    pub async fn run(&self, errand: &Errand<'_>) -> Result<Result<Answer, Unfinished>, DbError> {
         // The crew's tokens are shared, and so are checked outside the machine.
         let limits = Limits { rounds: errand.rounds, tokens: u64::MAX };
         let machine = Machine::new(errand.question.clone(), None, limits);
         let tools = serde_json::to_string(errand.tools.listed()).unwrap_or_default();
         let prefix = id::digest(&[errand.system, &tools, &errand.question]);
-        let mut run = Run { crew: self, errand, machine, prefix };
+        let until = self.until.checked_sub(errand.leave.time).unwrap_or_else(Instant::now);
+        let mut run = Run { crew: self, errand, machine, prefix, until };
         run.catch_up().await?;
-        timeout_at(self.until, run.finish()).await.unwrap_or(Ok(Err(Unfinished::OutOfTime)))
+        timeout_at(until, run.finish()).await.unwrap_or(Ok(Err(Unfinished::OutOfTime)))
     }
 }
 
-impl Run<'_> {
-    async fn finish(&mut self) -> Result<Result<String, Unfinished>, DbError> {
+impl<'a> Run<'a> {
+    async fn finish(&mut self) -> Result<Result<Answer, Unfinished>, DbError> {
         loop {
             match self.machine.next() {
                 Next::Finish(why) if !self.machine.has_answered() => {
                     return Ok(Err(Unfinished::GaveUp(why)));
                 }
                 Next::Finish(answer) => match (self.errand.check)(&answer) {
-                    Ok(()) => return Ok(Ok(answer)),
+                    Ok(()) => return Ok(Ok(self.answer(answer))),
                     Err(why) if self.machine.was_corrected() => {
-                        return Ok(Err(Unfinished::Malformed(why)));
+                        return Ok(Err(Unfinished::Malformed { answer: self.answer(answer), why }));
                     }
                     Err(why) => {
                         self.journal(Entry::Corrected { note: notices::correction(&why) }).await?
@@ -58,22 +62,30 @@ impl Run<'_> {
                 },
                 Next::Run(pending) => self.call_tools(pending).await?,
                 Next::Ask => match self.ask().await {
-                    Ok(entry) => self.journal(entry).await?,
+                    Ok((entry, _pledge)) => self.journal(entry).await?,
                     Err(unfinished) => return Ok(Err(unfinished)),
                 },
             }
         }
     }
 
-    async fn ask(&self) -> Result<Entry, Unfinished> {
+    fn answer(&self, text: String) -> Answer {
+        Answer { text, findings: self.machine.successes().map(|it| it.text.clone()).collect() }
+    }
+
+    /// The pledge must be held until the reply's real cost has been counted.
+    async fn ask(&self) -> Result<(Entry, Pledge<'a>), Unfinished> {
+        if Instant::now() >= self.until {
+            return Err(Unfinished::OutOfTime);
+        }
         let binding = id::digest(&[&self.prefix, &self.machine.edits()]);
         let messages = self.machine.transcript(&binding);
         let (system, tools) = (self.errand.system, self.errand.tools.listed());
         let request = Request { system, tools, messages: &messages, cache_key: Some(&self.prefix) };
-        if cost::estimate(&request, Vec::new()).tokens() > self.crew.tokens_left() {
-            return Err(Unfinished::OutOfTokens);
-        }
-        match self.crew.agency.model.complete(request, None).await {
+        let expected = cost::estimate(&request, Vec::new()).tokens() + REPLY_TOKENS;
+        let pledge =
+            self.crew.pledge(expected, self.errand.leave.tokens).ok_or(Unfinished::OutOfTokens)?;
+        let entry = match self.crew.agency.model.complete(request, None).await {
             Ok(mut reply) => {
                 reply.usage = cost::of(&request, &reply);
                 Ok(Entry::Replied { reply, binding })
@@ -86,7 +98,8 @@ impl Run<'_> {
                     Err(Unfinished::Model(error))
                 }
             },
-        }
+        };
+        Ok((entry?, pledge))
     }
 
     async fn call_tools(&mut self, pending: Vec<Pending>) -> Result<(), DbError> {
@@ -96,11 +109,7 @@ impl Run<'_> {
                 Some(why) => Invocation::refused(why),
                 None => tools.prepare(&call.name, call.arguments, &context.speaker),
             };
-            let invocation = match invocation.effect() {
-                Effect::ReadOnly => invocation,
-                Effect::Stored | Effect::Outside => Invocation::refused(notices::READ_ONLY),
-            };
-            let mut outcome = invocation.run(context).await.0;
+            let mut outcome = invocation.read_only().run(context).await.0;
             // Only the answer goes any further.
             (outcome.data, outcome.attachments) = Default::default();
             Entry::Returned { call: index, outcome }

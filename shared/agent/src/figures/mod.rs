@@ -94,6 +94,32 @@ impl Evidence {
 /// The prices and sums of money in `reply` that match nothing in the evidence, as they were written.
 /// `evidence` is gathered only if there are any to check.
 pub(crate) fn unchecked(reply: &str, evidence: impl FnOnce() -> Evidence) -> Vec<&str> {
+    let mut distinct = Vec::new();
+    for figure in each_unchecked(reply, evidence) {
+        if !distinct.contains(&figure) {
+            distinct.push(figure);
+        }
+    }
+    distinct
+}
+
+/// `text`, with `mask` in place of each price or sum of money that `evidence` does not have.
+pub fn mask_unchecked(text: &str, evidence: &str, mask: &str) -> String {
+    let gather = || {
+        let mut known = Evidence::default();
+        known.add_text(evidence);
+        known
+    };
+    let mut masked = text.to_owned();
+    for figure in each_unchecked(text, gather).into_iter().rev() {
+        let start = figure.as_ptr().addr() - text.as_ptr().addr();
+        masked.replace_range(start..start + figure.len(), mask);
+    }
+    masked
+}
+
+/// Slices of `reply`, in order.
+fn each_unchecked(reply: &str, evidence: impl FnOnce() -> Evidence) -> Vec<&str> {
     let mut claims = Vec::new();
     let mut headings: Vec<&str> = Vec::new();
     for line in reply.lines().map(str::trim) {
@@ -115,13 +141,8 @@ pub(crate) fn unchecked(reply: &str, evidence: impl FnOnce() -> Evidence) -> Vec
     if claims.is_empty() {
         return Vec::new();
     }
-    let (evidence, mut unchecked) = (evidence(), Vec::new());
-    for claim in claims.iter().filter(|claim| !evidence.supports(claim)) {
-        if !unchecked.contains(&claim.written) {
-            unchecked.push(claim.written);
-        }
-    }
-    unchecked
+    let evidence = evidence();
+    claims.iter().filter(|claim| !evidence.supports(claim)).map(|claim| claim.written).collect()
 }
 
 /// `labelled` says that a table's heading calls the text a price.

@@ -65,6 +65,7 @@ impl ToolContext {
             conversation: request.conversation.clone(),
             initiator: match request.input {
                 Input::Scheduled { .. } => Initiator::Schedule,
+                Input::Command { .. } => Initiator::Person,
                 _ => Initiator::Model,
             },
             call: id::digest(&[&request.id.to_string()]),

@@ -149,6 +149,14 @@ impl Invocation {
         Self(Err(ToolError::new(why).into()))
     }
 
+    /// A refusal in its place, unless it only reads.
+    pub(crate) fn read_only(self) -> Self {
+        match self.effect() {
+            Effect::ReadOnly => self,
+            Effect::Stored | Effect::Outside => Self::refused(notices::READ_ONLY),
+        }
+    }
+
     pub(crate) fn effect(&self) -> Effect {
         self.0.as_ref().map_or(Effect::ReadOnly, |(tool, _)| tool.effect)
     }

@@ -7,6 +7,7 @@ mod shelf;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use xclaw_core::repo::files::Attachment;
 use xclaw_core::{OwnerId, Principal, id, text};
 use xclaw_llm::ErrorKind;
@@ -62,13 +63,21 @@ pub enum Input {
     },
     /// A push that needs no model. It joins the history, and the model sees it with the next message.
     Note(String),
+    /// A quick command that takes long. The reply is the result of one tool, which must only read.
+    Command {
+        said: String,
+        tool: String,
+        arguments: Map<String, Value>,
+    },
 }
 
 impl Input {
     /// What the model is asked, if anything.
     pub(crate) fn question(&self) -> Option<&str> {
         match self {
-            Self::Message(text) | Self::Scheduled { prompt: text, .. } => Some(text),
+            Self::Message(text)
+            | Self::Command { said: text, .. }
+            | Self::Scheduled { prompt: text, .. } => Some(text),
             Self::Reset | Self::Note(_) => None,
         }
     }

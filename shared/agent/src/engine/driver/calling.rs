@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use futures::future::OptionFuture;
+use serde_json::{Map, Value};
 use tokio::time::Instant;
 use xclaw_core::db::Changes;
 
 use super::{Break, Driver};
 use crate::machine::{Entry, Pending};
 use crate::tool::{Effect, Invocation, Purse, ToolContext};
-use crate::turn::LeaseError;
+use crate::turn::{Ending, LeaseError};
 
 const AT_A_TIME: usize = 5;
 const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
@@ -54,6 +55,23 @@ impl Driver<'_> {
             self.journal(Entry::Returned { call, outcome }, Changes::default()).await?;
         }
         Ok(())
+    }
+
+    /// Runs a command's tool. It only reads, so after an interruption it simply runs again.
+    pub(super) async fn call_for_person(
+        &mut self,
+        tool: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<Ending, Break> {
+        let parts = &self.engine.parts;
+        let context = ToolContext::of_turn(&self.record.request, parts.db.clone()).await?;
+        let mut context = context.heard_by(self.narrator.listener());
+        context.purse = Purse::new(self.machine.spare_tokens(), self.errands_end());
+        let invocation = parts.registry.prepare(tool, arguments, &context.speaker).read_only();
+        let (outcome, _) = self.attend(invocation.run(&context)).await?;
+        let mut ending = Ending::completed(outcome.text);
+        ending.attachments = outcome.attachments;
+        Ok(ending)
     }
 
     /// Errands end early enough for the model to answer with what they found.

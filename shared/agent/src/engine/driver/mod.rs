@@ -24,7 +24,7 @@ use crate::context::Context;
 use crate::event::Narrator;
 use crate::machine::{Entry, Machine, Next};
 use crate::notices;
-use crate::turn::{Attempt, Ending, Lease, LeaseError, Shelf, Step, TurnRecord};
+use crate::turn::{Attempt, Ending, Input, Lease, LeaseError, Shelf, Step, TurnRecord};
 
 /// How soon a request to stop from another process is noticed.
 const TICK: Duration = Duration::from_secs(1);
@@ -99,6 +99,12 @@ pub(super) struct Driver<'a> {
 impl Driver<'_> {
     async fn work(&mut self) -> Result<Ending, Halt> {
         let broken = loop {
+            if let Input::Command { tool, arguments, .. } = self.record.request.input.clone() {
+                match self.call_for_person(&tool, arguments).await {
+                    Ok(ending) => return self.finish_command(ending).await,
+                    Err(broken) => break broken,
+                }
+            }
             let step = match self.machine.next() {
                 Next::Finish(answer) => return self.finish(answer).await,
                 Next::Ask => self.ask().await,

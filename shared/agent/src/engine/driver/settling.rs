@@ -78,6 +78,13 @@ impl Driver<'_> {
         self.settle(ending, Vec::new()).await
     }
 
+    /// The model sees the result as something that it was shown, and so may quote its figures.
+    pub(super) async fn finish_command(&mut self, ending: Ending) -> Result<Ending, Halt> {
+        let shown = self.machine.transcript(&self.binding()).into_iter();
+        let shown = shown.chain([Message::User { text: notices::command_result(&ending.reply) }]);
+        self.settle(ending, shown.collect()).await
+    }
+
     async fn settle_remembered(&mut self, ending: Ending) -> Result<Ending, Halt> {
         let mut messages = self.machine.transcript(&self.binding());
         if !matches!(messages.last(), Some(Message::Assistant { .. })) {
@@ -115,7 +122,7 @@ impl Driver<'_> {
                 role: Role::Assistant,
                 content: ending.reply.clone(),
                 attachments: ending.attachments.clone(),
-                unprompted: !matches!(request.input, Input::Message(_)),
+                unprompted: !matches!(request.input, Input::Message(_) | Input::Command { .. }),
                 turn: request.id.to_string(),
                 created_at: self.engine.parts.db.clock().now(),
             };

@@ -114,9 +114,10 @@ impl<'a> Driver<'a> {
         let (db, owner) = (&engine.parts.db, &request.owner);
         let now = db.clock().now();
         let subject = match &request.input {
-            Input::Message(text) | Input::Note(text) | Input::Scheduled { heading: text, .. } => {
-                Some(text)
-            }
+            Input::Message(text)
+            | Input::Command { said: text, .. }
+            | Input::Note(text)
+            | Input::Scheduled { heading: text, .. } => Some(text),
             Input::Reset => None,
         };
         let mut changes = Changes::default();
@@ -152,7 +153,7 @@ impl<'a> Driver<'a> {
             }
             State::Queued | State::Ended(_) | State::Erased => {
                 lease.head.last_message += u64::from(request.input.question().is_some());
-                if let Input::Message(said) = &request.input {
+                if let Input::Message(said) | Input::Command { said, .. } = &request.input {
                     record.notes = std::mem::take(&mut lease.head.notes);
                     let message = Message {
                         id: lease.head.last_message,
