@@ -29,7 +29,11 @@ pub(crate) struct Options {
 pub(crate) async fn run(config: &Path, options: Options) -> Result<ExitCode> {
     let Options { symbol, mode, as_of, whose } = options;
     let app = open::quietly(config).await?;
-    let args = Map::from_iter([("symbol".into(), symbol.into()), ("mode".into(), mode.into()), ("as_of".into(), as_of.into())]);
+    let args = Map::from_iter([
+        ("symbol".into(), symbol.into()),
+        ("mode".into(), mode.into()),
+        ("as_of".into(), as_of.into()),
+    ]);
     let (listener, mut events) = tokio::sync::mpsc::unbounded_channel();
     let context = ToolContext::of(whose.owner(app.settings())?, app.db().clone()).await?;
     let analysis = async {

@@ -1,5 +1,6 @@
 //! The `xclaw` binary.
 
+mod analyze;
 mod args;
 mod attachments;
 mod backtest;
@@ -67,6 +68,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Export(options) => moving::export(config, options).await,
         Command::Restore(options) => moving::restore(config, options).await,
         Command::Delete(options) => moving::delete(config, options).await,
+        Command::Analyze(options) => analyze::run(config, options).await,
         Command::Backtest(options) => backtest::run(config, *options).await,
         Command::Report(options) => report::run(config, options).await,
         Command::Quote { symbols, market, whose } => {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod access;
+mod analysis;
 mod backtest;
 mod bad_input;
 mod charts;

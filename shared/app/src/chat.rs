@@ -43,10 +43,12 @@ impl Inbound {
         }
         let id =
             cause.map_or_else(|| TurnId::random(&owner), |cause| TurnId::caused_by(&owner, cause));
-        // A reset takes its place among the conversation's turns. The other commands do not wait.
-        let (command, input) = match quick::is_reset(&text) {
-            true => (None, Input::Reset),
-            false => {
+        // These two take their place among the conversation's turns. The other commands do not wait.
+        let in_turn =
+            quick::is_reset(&text).then_some(Input::Reset).or_else(|| quick::ask::input(&text));
+        let (command, input) = match in_turn {
+            Some(input) => (None, input),
+            None => {
                 let command = Command::parse(&text);
                 let stored = command.as_ref().and_then(Command::for_the_record).unwrap_or(text);
                 (command, Input::Message(stored))
@@ -166,6 +168,11 @@ impl App {
     }
 
     fn command(&self, inbound: &Inbound) -> Option<Command> {
+        if let Input::Command { tool, .. } = &inbound.request.input
+            && !self.registry().contains(tool)
+        {
+            return Some(Command::Ask);
+        }
         let needs_model = inbound.request.input != Input::Reset;
         let no_model = needs_model && !self.settings().model.is_configured();
         inbound.command.clone().or(no_model.then_some(Command::ExplainSetup))

@@ -19,9 +19,12 @@ pub(crate) fn input(said: &str) -> Option<Input> {
     let mut words: Vec<_> = words.split([' ', ',', ':']).filter(|it| !it.is_empty()).collect();
     let last = words.last()?.to_lowercase();
     let mut modes = AnalysisMode::NAMED.iter().zip(IN_CHINESE);
-    let mode = modes.find(|((name, _), chinese)| last == *name || last == *chinese).map(|((name, _), _)| *name);
+    let mode = modes
+        .find(|((name, _), chinese)| last == *name || last == *chinese)
+        .map(|((name, _), _)| *name);
     words.truncate(words.len() - usize::from(mode.is_some()));
-    let arguments = Map::from_iter([("symbol".into(), words.join(" ").into()), ("mode".into(), mode.into())]);
+    let arguments =
+        Map::from_iter([("symbol".into(), words.join(" ").into()), ("mode".into(), mode.into())]);
     (!words.is_empty()).then(|| Input::Command { said: said.into(), tool: TOOL.into(), arguments })
 }
 
@@ -34,11 +37,16 @@ mod tests {
     #[test]
     fn the_last_word_may_be_a_mode() {
         let read = |said| match input(said) {
-            Some(Input::Command { arguments, .. }) => json!([arguments["symbol"], arguments["mode"]]),
+            Some(Input::Command { arguments, .. }) => {
+                json!([arguments["symbol"], arguments["mode"]])
+            }
             _ => json!(null),
         };
         assert_eq!(read("／ASK茅台　快速"), json!(["茅台", "quick"]));
         assert_eq!(read("/ask 万 科A"), json!(["万 科A", null]));
-        assert_eq!([read("/ask"), read("/ask full"), read("/asked x")], [json!(null), json!(null), json!(null)]);
+        assert_eq!(
+            [read("/ask"), read("/ask full"), read("/asked x")],
+            [json!(null), json!(null), json!(null)]
+        );
     }
 }

@@ -1,6 +1,7 @@
 //! Quick commands, which need no model and work in every channel.
 
 mod alert;
+pub(crate) mod ask;
 mod backtest;
 mod brief;
 mod link;
@@ -26,6 +27,8 @@ const MOST_QUOTES: usize = 10;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Command {
     Help,
+    /// An `/ask` that cannot be run.
+    Ask,
     Stop,
     Quote(Vec<String>),
     Portfolio(String),
@@ -67,6 +70,7 @@ impl Command {
         let (name, rest) = split(text)?;
         match (name.as_str(), rest) {
             ("help", "") => Some(Self::Help),
+            ("ask", _) => Some(Self::Ask),
             ("stop", "") => Some(Self::Stop),
             ("link", code) => Some(Self::Link(code.into())),
             ("unlink", "") => Some(Self::Unlink),
@@ -106,6 +110,8 @@ impl Command {
         let reply = match self {
             Self::Help => include_str!("../../templates/help.md").trim_end().into(),
             Self::ExplainSetup => include_str!("../../templates/no_model.md").trim_end().into(),
+            Self::Ask if app.registry().contains(ask::TOOL) => ask::USAGE.into(),
+            Self::Ask => ask::DISABLED.into(),
             Self::Stop => match app.0.engine.stop(owner, &request.conversation).await? {
                 true => "已停止当前的回答。".into(),
                 false => "现在没有正在进行的回答。".into(),

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use minijinja::context;
-use xclaw_agent::{Crew, Errand, Registry, Reserve, Skill, StepState, ToolContext, ToolError, Unfinished};
+use xclaw_agent::{
+    Crew, Errand, Registry, Reserve, Skill, StepState, ToolContext, ToolError, Unfinished,
+};
 use xclaw_core::ports::Key;
 use xclaw_finance::half_width;
 
@@ -51,7 +53,8 @@ impl Desk<'_> {
     /// The exhibits called `names`, as one.
     pub(super) async fn exhibits(&self, names: &[&str]) -> Exhibit {
         let all = join_all(names.iter().map(|name| self.dossier.exhibit(name))).await;
-        let (texts, gaps): (Vec<_>, Vec<_>) = all.into_iter().flatten().map(|it| (it.text, it.missing)).unzip();
+        let (texts, gaps): (Vec<_>, Vec<_>) =
+            all.into_iter().flatten().map(|it| (it.text, it.missing)).unzip();
         Exhibit { text: texts.join("\n\n"), missing: gaps.concat() }
     }
 
@@ -72,7 +75,8 @@ impl Desk<'_> {
         let read = |answer: &str| results::read::<R>(answer, |subject| self.is_subject(subject));
         let check = |answer: &str| scrutiny.flaw(&read(answer)?).map_or(Ok(()), Err);
         let (tools, rounds) = (&Registry::of_only(tools), self.rounds);
-        let errand = Errand { journal, system: &system, question, tools, rounds, check: &check, leave };
+        let errand =
+            Errand { journal, system: &system, question, tools, rounds, check: &check, leave };
 
         self.context.report(&step, StepState::Started);
         let answer = match Box::pin(self.crew.run(&errand)).await? {
@@ -84,12 +88,14 @@ impl Desk<'_> {
         };
         let report = answer.and_then(|answer| {
             let mut report = read(&answer.text).map_err(|_| "结果不合要求，修正一次后仍不可用")?;
-            let evidence = [errand.question.clone(), answer.findings.join("\n"), scrutiny.vouched(&report)];
+            let evidence =
+                [errand.question.clone(), answer.findings.join("\n"), scrutiny.vouched(&report)];
             let today = listing.symbol.market().date_at(self.context.db.clock().now());
             report.sift(&Sieve { evidence: evidence.join("\n"), until: as_of.unwrap_or(today) });
             Ok(report)
         });
-        self.context.report(&step, if report.is_ok() { StepState::Finished } else { StepState::Failed });
+        self.context
+            .report(&step, if report.is_ok() { StepState::Finished } else { StepState::Failed });
         Ok(report.map_err(|why| format!("{title}：{why}")))
     }
 

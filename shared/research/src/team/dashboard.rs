@@ -32,8 +32,24 @@ impl Dashboard<'_> {
         let data = self.data(&missing);
         let page = json!({"data": data, "words": self.words(), "minutes": self.minutes});
         let text = render("team/dashboard", Serde(page).into())?;
-        let Self { verdict: Verdict { summary, for_holders, for_others, .. }, call, previous, usage, .. } = self;
-        Ok(Analysis { call, previous, summary, for_holders, for_others, missing, usage, text, data })
+        let Self {
+            verdict: Verdict { summary, for_holders, for_others, .. },
+            call,
+            previous,
+            usage,
+            ..
+        } = self;
+        Ok(Analysis {
+            call,
+            previous,
+            summary,
+            for_holders,
+            for_others,
+            missing,
+            usage,
+            text,
+            data,
+        })
     }
 
     fn data(&self, missing: &[String]) -> Value {
@@ -75,12 +91,21 @@ impl Dashboard<'_> {
     fn words(&self) -> Value {
         let Self { meeting, minutes, verdict, .. } = self;
         let (dossier, settings) = (meeting.desk.dossier, &meeting.research.0.settings);
-        let price = |it: Decimal| format!("{} {}", figures::price(it), xclaw_tools::unit(&dossier.listing.symbol));
+        let price = |it: Decimal| {
+            format!("{} {}", figures::price(it), xclaw_tools::unit(&dossier.listing.symbol))
+        };
         let Levels { entry, stop, target } = verdict.levels;
         let levels = [("买入价", entry), ("止损价", stop), ("目标价", target)];
-        let levels: Vec<_> = levels.into_iter().filter_map(|(name, level)| Some(format!("{name} {}", price(level?)))).collect();
-        let share = entry.zip(stop).filter(|_| verdict.action == Some(Action::Buy) && !dossier.listing.symbol.is_index());
-        let share = share.map(|(entry, stop)| (RISK_PCT * entry / (entry - stop)).min(POSITION_PCT).floor().to_string());
+        let levels: Vec<_> = levels
+            .into_iter()
+            .filter_map(|(name, level)| Some(format!("{name} {}", price(level?))))
+            .collect();
+        let share = entry
+            .zip(stop)
+            .filter(|_| verdict.action == Some(Action::Buy) && !dossier.listing.symbol.is_index());
+        let share = share.map(|(entry, stop)| {
+            (RISK_PCT * entry / (entry - stop)).min(POSITION_PCT).floor().to_string()
+        });
         let time = |at| settings.timezone.to_datetime(at).strftime("%F %R").to_string();
         let previous = self.previous.as_ref().map(|it| {
             json!({"time": time(it.made_at), "action": it.action.title(), "price": price(it.price), "stop": it.stop.map(price), "changed": Some(it.action) != verdict.action})

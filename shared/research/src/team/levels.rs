@@ -29,11 +29,17 @@ pub(super) struct Levels {
 
 impl Levels {
     /// Those of `decision`, on the tick. The error says why not, and repeats no refused figure.
-    pub(super) fn of(decision: &Decision, symbol: &Symbol, price: Decimal) -> Result<Self, &'static str> {
+    pub(super) fn of(
+        decision: &Decision,
+        symbol: &Symbol,
+        price: Decimal,
+    ) -> Result<Self, &'static str> {
         let Decision { action, entry, stop, target, .. } = *decision;
         match action {
             Action::Sell => Ok(Self::default()),
-            Action::Buy if entry.and(stop).and(target).is_none() => Err("买入须同时给出买入价、止损价和目标价"),
+            Action::Buy if entry.and(stop).and(target).is_none() => {
+                Err("买入须同时给出买入价、止损价和目标价")
+            }
             _ => Self { entry, stop, target }.checked(symbol, price),
         }
     }
@@ -66,12 +72,17 @@ impl Levels {
 fn on_tick(symbol: &Symbol, price: Decimal) -> Decimal {
     let tick = match (symbol.market(), symbol.board(), symbol.exchange()) {
         (_, Board::Index, _) => dec!(0.01),
-        (Market::Hk, ..) => SPREADS.iter().find(|(most, _)| price <= *most).map_or(dec!(5), |it| it.1),
+        (Market::Hk, ..) => {
+            SPREADS.iter().find(|(most, _)| price <= *most).map_or(dec!(5), |it| it.1)
+        }
         (Market::Us, ..) if price < Decimal::ONE => dec!(0.0001),
-        (Market::Cn, Board::Fund | Board::Bond, _) | (_, Board::BShare, Exchange::Shanghai) => dec!(0.001),
+        (Market::Cn, Board::Fund | Board::Bond, _) | (_, Board::BShare, Exchange::Shanghai) => {
+            dec!(0.001)
+        }
         _ => dec!(0.01),
     };
-    ((price / tick).round_dp_with_strategy(0, RoundingStrategy::MidpointAwayFromZero) * tick).normalize()
+    ((price / tick).round_dp_with_strategy(0, RoundingStrategy::MidpointAwayFromZero) * tick)
+        .normalize()
 }
 
 #[cfg(test)]

@@ -88,7 +88,11 @@ pub(super) struct Opinion {
 impl Minutes {
     pub(super) fn votes(&self) -> Vec<Vote> {
         let vote = |Opinion { strategy, view, .. }: &Opinion| {
-            Some(Vote { strategy: strategy.clone()?, action: view.action, confidence: view.confidence.0 })
+            Some(Vote {
+                strategy: strategy.clone()?,
+                action: view.action,
+                confidence: view.confidence.0,
+            })
         };
         self.opinions.iter().filter_map(vote).collect()
     }
@@ -100,7 +104,11 @@ impl Minutes {
 
     fn take_view(&mut self, title: &str, strategy: Option<&str>, heard: Heard<View>) {
         if let Some(view) = self.take(heard) {
-            self.opinions.push(Opinion { title: title.into(), strategy: strategy.map(Into::into), view });
+            self.opinions.push(Opinion {
+                title: title.into(),
+                strategy: strategy.map(Into::into),
+                view,
+            });
         }
     }
 }
@@ -129,7 +137,13 @@ impl Meeting<'_> {
     /// Held again with the same `id`, it goes on from its analysts' journals.
     pub(super) async fn hold(&self, id: &str) -> Result<Minutes, ToolError> {
         let Dossier { date, price, .. } = **self.desk.dossier;
-        let mut minutes = Minutes { id: id.into(), date, price, gaps: self.selection.problems.clone(), ..Minutes::default() };
+        let mut minutes = Minutes {
+            id: id.into(),
+            date,
+            price,
+            gaps: self.selection.problems.clone(),
+            ..Minutes::default()
+        };
         if self.research.0.settings.research.multi {
             self.as_a_team(&mut minutes).await?;
         } else {
@@ -137,7 +151,11 @@ impl Meeting<'_> {
         }
         minutes.gaps.sort();
         minutes.gaps.dedup();
-        Ok(Minutes { made_at: self.desk.context.db.clock().now(), usage: self.desk.crew.usage(), ..minutes })
+        Ok(Minutes {
+            made_at: self.desk.context.db.clock().now(),
+            usage: self.desk.crew.usage(),
+            ..minutes
+        })
     }
 
     async fn as_a_team(&self, minutes: &mut Minutes) -> Result<(), ToolError> {
@@ -146,7 +164,11 @@ impl Meeting<'_> {
         let id = &minutes.id.clone();
         let (technical, intelligence, risk) = tokio::join!(
             self.hear(id, &TECHNICAL, leave),
-            OptionFuture::from((self.mode != AnalysisMode::Quick).then(|| self.hear(id, &INTELLIGENCE, leave))),
+            OptionFuture::from((self.mode != AnalysisMode::Quick).then(|| self.hear(
+                id,
+                &INTELLIGENCE,
+                leave
+            ))),
             OptionFuture::from(assesses_risk(self.mode).then(|| self.hear(id, &RISK, leave))),
         );
         minutes.take_view(TECHNICAL.title, None, technical?);
@@ -158,7 +180,9 @@ impl Meeting<'_> {
 
         if minutes.vetoes.is_empty() && !self.selection.briefs.is_empty() {
             let briefs = &self.selection.briefs;
-            let heard = try_join_all(briefs.iter().map(|brief| self.hear_strategy(id, brief, leave))).await?;
+            let heard =
+                try_join_all(briefs.iter().map(|brief| self.hear_strategy(id, brief, leave)))
+                    .await?;
             for (brief, heard) in briefs.iter().zip(heard) {
                 minutes.take_view(&brief.display_name, Some(&brief.name), heard);
             }
@@ -184,7 +208,8 @@ impl Meeting<'_> {
             AnalysisMode::Standard => 2,
             AnalysisMode::Full | AnalysisMode::Strategy => 3,
         };
-        let given: Vec<_> = roles.iter().take(covered).flat_map(|role| role.given).copied().collect();
+        let given: Vec<_> =
+            roles.iter().take(covered).flat_map(|role| role.given).copied().collect();
         let all = roles.iter().flat_map(|role| role.given.iter().chain(role.tools));
         let mut others: Vec<_> = all.filter(|name| !given.contains(name)).copied().collect();
         others.sort_unstable();
@@ -210,38 +235,64 @@ impl Meeting<'_> {
     }
 
     fn briefing(&self, minutes: &Minutes, exhibits: &str) -> Result<String, ToolError> {
-        let briefs = self.selection.briefs.iter().filter(|_| !self.research.0.settings.research.multi && minutes.vetoes.is_empty());
+        let briefs = self
+            .selection
+            .briefs
+            .iter()
+            .filter(|_| !self.research.0.settings.research.multi && minutes.vetoes.is_empty());
         let briefs: Vec<_> = briefs.map(|it| context!(title => &it.display_name, instructions => &it.instructions, evidence => &it.evidence)).collect();
         let flags = [&self.flags.grave[..], &self.flags.others].concat();
         render("team/briefing", context!(minutes => Serde(minutes), exhibits, flags, briefs))
     }
 
-    fn analyst(&self, id: &str, role: &Role, material: String, leave: Reserve) -> Result<Analyst, ToolError> {
+    fn analyst(
+        &self,
+        id: &str,
+        role: &Role,
+        material: String,
+        leave: Reserve,
+    ) -> Result<Analyst, ToolError> {
         let bias = self.research.0.settings.research.bias_threshold;
         Ok(Analyst {
             step: role.name.into(),
             title: role.title.into(),
             journal: Key::new(self.partition(), format!("step#{id}#{}", role.name)),
-            system: render(&format!("team/{}", role.name), context!(bias, assesses_risk => assesses_risk(self.mode)))?,
+            system: render(
+                &format!("team/{}", role.name),
+                context!(bias, assesses_risk => assesses_risk(self.mode)),
+            )?,
             material,
             tools: self.desk.dossier.tools(role.tools),
             leave,
         })
     }
 
-    async fn hear<R: Report>(&self, id: &str, role: &Role, leave: Reserve) -> Result<Heard<R>, ToolError> {
+    async fn hear<R: Report>(
+        &self,
+        id: &str,
+        role: &Role,
+        leave: Reserve,
+    ) -> Result<Heard<R>, ToolError> {
         let exhibit = self.desk.exhibits(role.given).await;
         let analyst = self.analyst(id, role, exhibit.text, leave)?;
         Ok((self.desk.consult(analyst, &()).await?, exhibit.missing))
     }
 
-    async fn hear_strategy(&self, id: &str, brief: &Brief, leave: Reserve) -> Result<Heard<View>, ToolError> {
+    async fn hear_strategy(
+        &self,
+        id: &str,
+        brief: &Brief,
+        leave: Reserve,
+    ) -> Result<Heard<View>, ToolError> {
         let Brief { name, display_name, instructions, tools, evidence, .. } = brief;
         let tools: Vec<_> = tools.iter().map(String::as_str).collect();
         let analyst = Analyst {
             step: format!("strategy:{name}"),
             title: format!("策略“{display_name}”"),
-            journal: Key::new(self.partition(), format!("step#{id}#{}", xclaw_core::id::digest(&[name]))),
+            journal: Key::new(
+                self.partition(),
+                format!("step#{id}#{}", xclaw_core::id::digest(&[name])),
+            ),
             system: render("team/strategy", context!(title => display_name, instructions))?,
             material: format!("{}\n\n{evidence}", self.selection.regime),
             tools: self.desk.dossier.tools(&tools),

@@ -68,12 +68,14 @@ impl Research {
                 _ => Selection::default(),
             }
         });
-        let meeting = Meeting { research: self, desk: &desk, mode, flags: &flags, selection: &selection };
+        let meeting =
+            Meeting { research: self, desk: &desk, mode, flags: &flags, selection: &selection };
         let (minutes, reused) = meeting.attend().await?;
 
         let verdict = Verdict::of(&minutes, dossier, mode);
         // A rerun that finds its minutes has counted none of their cost.
-        let uncounted = if reused || crew.usage().calls > 0 { Usage::default() } else { minutes.usage };
+        let uncounted =
+            if reused || crew.usage().calls > 0 { Usage::default() } else { minutes.usage };
         let advice = Box::pin(meeting.advise_owner(&verdict)).await?;
         let call = verdict.call(&minutes, dossier, mode, self.0.db.clock().now());
         let previous = match &call {
@@ -81,6 +83,7 @@ impl Research {
             _ => None,
         };
         let usage = crew.usage() + uncounted;
-        Dashboard { meeting: &meeting, minutes, reused, verdict, advice, call, previous, usage }.lay_out()
+        Dashboard { meeting: &meeting, minutes, reused, verdict, advice, call, previous, usage }
+            .lay_out()
     }
 }

@@ -38,12 +38,17 @@ impl Meeting<'_> {
     /// Empty for an owner who holds nothing, and for a past day, when today's holdings were not known.
     pub(super) async fn advise_owner(&self, verdict: &Verdict) -> Result<Advice, ToolError> {
         let (context, parts) = (self.desk.context, &self.research.0);
-        let Some(action) = verdict.action.filter(|_| self.desk.dossier.as_of.is_none()) else { return Ok(Advice::default()) };
+        let Some(action) = verdict.action.filter(|_| self.desk.dossier.as_of.is_none()) else {
+            return Ok(Advice::default());
+        };
         let account = ledger::account(&context.db, &context.owner).await?;
         if account.holdings.iter().all(|it| it.position.shares().is_zero()) {
             return Ok(Advice::default());
         }
-        let tools = Registry::new(xclaw_tools::builtin(parts.market.clone(), parts.settings.commissions), &[]);
+        let tools = Registry::new(
+            xclaw_tools::builtin(parts.market.clone(), parts.settings.commissions),
+            &[],
+        );
         let view = Map::from_iter([("action".into(), "view".into())]);
         let view = tools.run("portfolio_manage", view, context).await?;
         let mut advice = Advice::default();
@@ -65,7 +70,9 @@ impl Meeting<'_> {
                 journal: self.private_key("portfolio"),
                 system: render("team/portfolio", context!(most => POSITION_PCT.to_string()))?,
                 material: render("team/holdings", material)?,
-                tools: Skill::new("portfolio").with(GetPortfolio(view.text)).with(CalculatePosition(sizer)),
+                tools: Skill::new("portfolio")
+                    .with(GetPortfolio(view.text))
+                    .with(CalculatePosition(sizer)),
                 leave: Reserve::default(),
             };
             match self.desk.consult::<Fit>(analyst, &()).await? {
@@ -85,9 +92,12 @@ impl Meeting<'_> {
     async fn sizer(&self, view: &Value, levels: Levels) -> Option<Sizer> {
         let dossier = self.desk.dossier;
         let (symbol, currency) = (&dossier.listing.symbol, dossier.listing.symbol.currency());
-        let number = |value: &Value| Decimal::deserialize(value).ok();
-        let find = |list: &str, key: &str, wanted: Value| view[list].as_array()?.iter().find(|it| it[key] == wanted);
-        let assets = number(&view["total"]["assets"]).filter(|_| view["total"]["complete"] == true)?;
+        let number = |value: &Value| <Decimal as Deserialize>::deserialize(value).ok();
+        let find = |list: &str, key: &str, wanted: Value| {
+            view[list].as_array()?.iter().find(|it| it[key] == wanted)
+        };
+        let assets =
+            number(&view["total"]["assets"]).filter(|_| view["total"]["complete"] == true)?;
         let rate = match currency {
             Currency::Cny => Decimal::ONE,
             _ => dossier.market.exchange_rate(currency, Currency::Cny).await.ok()?.value.rate,
@@ -131,7 +141,9 @@ impl Sizer {
 
     fn describe(&self, limit: Decimal) -> Result<String, ToolError> {
         let sum = |sum: Decimal| format!("{} {}", figures::price(sum.round_dp(2)), self.unit);
-        let size = self.size(limit).map(|it| context!(shares => it.shares, cost => sum(it.cost), loss => sum(it.loss_at_stop)));
+        let size = self.size(limit).map(
+            |it| context!(shares => it.shares, cost => sum(it.cost), loss => sum(it.loss_at_stop)),
+        );
         render(
             "team/size",
             context!(size, capital => sum(self.capital), limit => limit.to_string(), risk => RISK_PCT.to_string(), knows_cash => self.cash.is_some(), lot_is_guessed => self.lot_is_guessed),
@@ -175,6 +187,9 @@ impl Tool for CalculatePosition {
 
     async fn run(&self, args: Limit, _: &ToolContext) -> Result<Output, ToolError> {
         let sizer = self.0.ok_or_else(|| ToolError::new("没有可计算的买入计划。"))?;
-        Ok(Output::new(sizer.describe(POSITION_PCT.min(args.max_position_pct.into()))?, Value::Null))
+        Ok(Output::new(
+            sizer.describe(POSITION_PCT.min(args.max_position_pct.into()))?,
+            Value::Null,
+        ))
     }
 }

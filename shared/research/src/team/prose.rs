@@ -13,7 +13,8 @@ const ENDINGS: [&str; 20] = [
     "重工", "实业", "酒业", "矿业", "生物", "环保", "地产", "光电",
 ];
 /// In the two characters before such an ending, any of these makes it an ordinary phrase.
-const ORDINARY: &str = "的了和与及或在是为对于等但且其该本被将受从向属持购押售冻禁让司投央商型新高费房";
+const ORDINARY: &str =
+    "的了和与及或在是为对于等但且其该本被将受从向属持购押售冻禁让司投央商型新高费房";
 
 /// Cleans the model's sentences against everything that it was shown.
 pub(super) struct Sieve {
@@ -24,7 +25,9 @@ pub(super) struct Sieve {
 
 impl Sieve {
     pub(super) fn has_date(&self, date: &str) -> bool {
-        date.len() == 10 && date.parse::<Date>().is_ok_and(|it| it <= self.until) && self.evidence.contains(date)
+        date.len() == 10
+            && date.parse::<Date>().is_ok_and(|it| it <= self.until)
+            && self.evidence.contains(date)
     }
 
     /// Makes `text` one short line with no markup, link, or price or company from nowhere.
@@ -39,7 +42,8 @@ impl Sieve {
         let piece = |piece: &str| {
             let code = piece.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
             let rest = piece.strip_prefix(code).unwrap_or_default();
-            let ends = rest.starts_with([')', '）']) || [".S", ".B", ".H"].iter().any(|it| rest.starts_with(it));
+            let ends = rest.starts_with([')', '）'])
+                || [".S", ".B", ".H"].iter().any(|it| rest.starts_with(it));
             match matches!(code.len(), 5 | 6) && ends && !self.evidence.contains(code) {
                 true => format!("{FIGURE}{rest}"),
                 false => piece.to_owned(),
@@ -61,7 +65,10 @@ impl Sieve {
 }
 
 fn plain(text: &str) -> String {
-    let words: Vec<_> = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|it| !it.is_empty()).collect();
+    let words: Vec<_> = text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|it| !it.is_empty())
+        .collect();
     let line = words.join(" ");
     let runs = line.split_inclusive(|c: char| !c.is_ascii_graphic());
     let unlinked = runs.map(|run| match run.contains("://") || run.contains("www.") {

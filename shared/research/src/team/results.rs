@@ -19,7 +19,10 @@ pub(super) trait Report: DeserializeOwned {
 
 /// Reads the JSON object in `answer`, which may stand in a code fence or among other words.
 /// The error is for the model.
-pub(super) fn read<R: Report>(answer: &str, is_subject: impl Fn(&str) -> bool) -> Result<R, String> {
+pub(super) fn read<R: Report>(
+    answer: &str,
+    is_subject: impl Fn(&str) -> bool,
+) -> Result<R, String> {
     let objects = answer.match_indices('{').take(20).filter_map(|(at, _)| {
         let mut values = serde_json::Deserializer::from_str(answer.get(at..)?).into_iter();
         values.next()?.ok().filter(|it: &serde_json::Value| it.get("summary").is_some())

@@ -48,9 +48,16 @@ impl Meeting<'_> {
     /// The minutes, and whether another call paid for them.
     pub(super) async fn attend(&self) -> Result<(Minutes, bool), ToolError> {
         let mut seat = match self.db().get::<Seat>(&self.private_key("seat")).await? {
-            Some(Stored { value: Seat { minutes: Some(minutes), reused, .. }, .. }) => return Ok((minutes, reused)),
+            Some(Stored { value: Seat { minutes: Some(minutes), reused, .. }, .. }) => {
+                return Ok((minutes, reused));
+            }
             Some(seat) => seat.value,
-            None => Seat { subject: self.subject(), meeting: id::digest(&[&self.private_key("meeting").sort]), minutes: None, reused: false },
+            None => Seat {
+                subject: self.subject(),
+                meeting: id::digest(&[&self.private_key("meeting").sort]),
+                minutes: None,
+                reused: false,
+            },
         };
         let key = Key::new(self.partition(), format!("board#{}", seat.subject));
         let minutes = match self.claim(&key, &mut seat).await? {
@@ -77,7 +84,9 @@ impl Meeting<'_> {
             let board = self.db().get::<Board>(key).await?;
             match board.as_ref().map(|it| &it.value) {
                 Some(Board::Done(minutes)) => return Ok(Some((**minutes).clone())),
-                Some(Board::Claimed { call, until, .. }) if *call != self.desk.context.call && *until > self.db().clock().now() => {
+                Some(Board::Claimed { call, until, .. })
+                    if *call != self.desk.context.call && *until > self.db().clock().now() =>
+                {
                     sleep(POLL).await;
                     continue;
                 }
@@ -113,8 +122,14 @@ impl Meeting<'_> {
         let Some(claim) = self.own_claim(key).await? else { return Ok(()) };
         let mut changes = Changes::default();
         if minutes.absent.is_empty() {
-            let expires = self.db().clock().after(if minutes.gaps.is_empty() { DAY } else { BRIEFLY });
-            changes.replace_until(key.clone(), &Board::Done(Box::new(minutes.clone())), Some(&claim), expires);
+            let expires =
+                self.db().clock().after(if minutes.gaps.is_empty() { DAY } else { BRIEFLY });
+            changes.replace_until(
+                key.clone(),
+                &Board::Done(Box::new(minutes.clone())),
+                Some(&claim),
+                expires,
+            );
         } else {
             changes.remove(&claim);
         }
@@ -126,7 +141,13 @@ impl Meeting<'_> {
         Ok(self.db().get(key).await?.filter(is_own))
     }
 
-    fn put_claim(&self, changes: &mut Changes, key: &Key, meeting: &str, old: Option<&Stored<Board>>) {
+    fn put_claim(
+        &self,
+        changes: &mut Changes,
+        key: &Key,
+        meeting: &str,
+        old: Option<&Stored<Board>>,
+    ) {
         let (clock, call) = (self.db().clock(), self.desk.context.call.clone());
         let claim = Board::Claimed { meeting: meeting.into(), call, until: clock.after(LEASE) };
         changes.replace_until(key.clone(), &claim, old, clock.after(BRIEFLY));
@@ -135,14 +156,23 @@ impl Meeting<'_> {
     async fn seating(&self, seat: &Seat) -> Result<Changes, DbError> {
         let mut changes = Changes::default();
         owners::ensure_registered(self.db(), &mut changes, &self.desk.context.owner).await?;
-        changes.put_until(self.private_key("seat"), seat, Expect::Anything, self.db().clock().after(WEEK));
+        changes.put_until(
+            self.private_key("seat"),
+            seat,
+            Expect::Anything,
+            self.db().clock().after(WEEK),
+        );
         Ok(changes)
     }
 
     /// A key of the owner's own, for this call on this stock.
     pub(super) fn private_key(&self, kind: &str) -> Key {
         let (context, dossier) = (self.desk.context, self.desk.dossier);
-        let name = id::digest(&[&context.call, &self.partition(), &format!("{:?} {:?}", self.mode, dossier.as_of)]);
+        let name = id::digest(&[
+            &context.call,
+            &self.partition(),
+            &format!("{:?} {:?}", self.mode, dossier.as_of),
+        ]);
         Key::new(Errand::private_partition(&context.owner), format!("{kind}#{name}"))
     }
 

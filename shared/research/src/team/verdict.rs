@@ -49,7 +49,11 @@ impl Verdict {
             // A veto must not talk a holder out of leaving.
             let leaving = decision.filter(|it| it.action == Action::Sell);
             let for_holders = leaving.map_or(HOLDERS_BEWARE, |it| &it.for_holders);
-            return overruled(watch, &format!("风控否决：{}", minutes.vetoes.join("；")), for_holders);
+            return overruled(
+                watch,
+                &format!("风控否决：{}", minutes.vetoes.join("；")),
+                for_holders,
+            );
         }
         let Some(decision) = decision else { return overruled(None, NO_BASIS, "") };
         match (decision.action, refused) {
@@ -70,9 +74,16 @@ impl Verdict {
         }
     }
 
-    pub(super) fn call(&self, minutes: &Minutes, dossier: &Dossier, mode: AnalysisMode, now: Timestamp) -> Option<Call> {
+    pub(super) fn call(
+        &self,
+        minutes: &Minutes,
+        dossier: &Dossier,
+        mode: AnalysisMode,
+        now: Timestamp,
+    ) -> Option<Call> {
         let (symbol, action) = (&dossier.listing.symbol, self.action?);
-        let stood = |price| minutes.decision.as_ref().map(|it| Levels::of(it, symbol, price).is_ok());
+        let stood =
+            |price| minutes.decision.as_ref().map(|it| Levels::of(it, symbol, price).is_ok());
         // A plan that the price has since overtaken makes a call of its own, as of now.
         let (id, made_at, date, price) = match stood(minutes.price) == stood(dossier.price) {
             true => (minutes.id.clone(), minutes.made_at, minutes.date, minutes.price),

@@ -7,7 +7,7 @@ use xclaw_finance::half_width;
 
 /// Reads the argument called `name`, as `2026-03-02`, `20260302`, `2026/3/2` or `2026年3月2日`.
 /// Blank text is no date.
-pub(crate) fn date(name: &str, text: Option<&str>) -> Result<Option<Date>, ToolError> {
+pub fn date(name: &str, text: Option<&str>) -> Result<Option<Date>, ToolError> {
     let Some(text) = text.map(half_width).filter(|text| !text.is_empty()) else { return Ok(None) };
     let plain = text.trim_end_matches('日').replace(['/', '.', '年', '月'], "-");
     let date = plain.parse().or_else(|_| Date::strptime("%Y-%m-%d", &plain)).ok();
