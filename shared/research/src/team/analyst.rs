@@ -49,6 +49,13 @@ pub(super) trait Scrutiny<R>: Sync {
 
 impl<R> Scrutiny<R> for () {}
 
+/// A system prompt: the files that `parts` names, and then the rules that hold for every analyst.
+pub(super) fn prompt(parts: &[&str], context: minijinja::Value) -> Result<String, ToolError> {
+    let texts =
+        parts.iter().chain(&["rules"]).map(|part| render(&format!("team/{part}"), context.clone()));
+    Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))
+}
+
 impl Desk<'_> {
     /// The exhibits called `names`, as one.
     pub(super) async fn exhibits(&self, names: &[&str]) -> Exhibit {

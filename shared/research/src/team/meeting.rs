@@ -15,7 +15,7 @@ use xclaw_core::ports::Key;
 use xclaw_core::repo::usage::Usage;
 use xclaw_core::settings::AnalysisMode;
 
-use super::analyst::{Analyst, Desk, Scrutiny};
+use super::analyst::{Analyst, Desk, Scrutiny, prompt};
 use super::levels::Levels;
 use super::results::{Decision, Report, Risk, View};
 use crate::Research;
@@ -31,6 +31,8 @@ const DECISION_TIME: Duration = Duration::from_secs(120);
 struct Role {
     name: &'static str,
     title: &'static str,
+    /// The files of its system prompt.
+    prompt: &'static [&'static str],
     /// The tools whose results come with the question.
     given: &'static [&'static str],
     /// Those that it may call for more.
@@ -40,23 +42,35 @@ struct Role {
 const TECHNICAL: Role = Role {
     name: "technical",
     title: "技术面分析师",
+    prompt: &["technical", "view"],
     given: &["analyze_trend", "get_bollinger", "calculate_score"],
     tools: &["get_daily_history", "get_weekly_history", "get_realtime_quote", "run_backtest"],
 };
 const INTELLIGENCE: Role = Role {
     name: "intelligence",
     title: "情报分析师",
+    prompt: &["intelligence", "view"],
     given: &["search_news", "search_analyst_reports"],
     tools: &["get_market_indices"],
 };
 const RISK: Role = Role {
     name: "risk",
     title: "风控分析师",
+    prompt: &["risk"],
     given: &["analyze_risk", "get_fundamental"],
     tools: &["get_macro_data", "search_news"],
 };
-const DECISION: Role = Role { name: "decision", title: "决策分析师", given: &[], tools: &[] };
-const ALONE: Role = Role { name: "single", title: "分析师", given: &[], tools: &[] };
+const DECISION: Role = Role {
+    name: "decision",
+    title: "决策分析师",
+    prompt: &["decision", "plan"],
+    given: &[],
+    tools: &[],
+};
+const ALONE: Role =
+    Role {
+        name: "single", title: "分析师", prompt: &["single", "plan"], given: &[], tools: &[]
+    };
 
 /// What the analysts concluded.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -257,10 +271,7 @@ impl Meeting<'_> {
             step: role.name.into(),
             title: role.title.into(),
             journal: Key::new(self.partition(), format!("step#{id}#{}", role.name)),
-            system: render(
-                &format!("team/{}", role.name),
-                context!(bias, assesses_risk => assesses_risk(self.mode)),
-            )?,
+            system: prompt(role.prompt, context!(bias, assesses_risk => assesses_risk(self.mode)))?,
             material,
             tools: self.desk.dossier.tools(role.tools),
             leave,
@@ -293,7 +304,7 @@ impl Meeting<'_> {
                 self.partition(),
                 format!("step#{id}#{}", xclaw_core::id::digest(&[name])),
             ),
-            system: render("team/strategy", context!(title => display_name, instructions))?,
+            system: prompt(&["strategy", "view"], context!(title => display_name, instructions))?,
             material: format!("{}\n\n{evidence}", self.selection.regime),
             tools: self.desk.dossier.tools(&tools),
             leave,

@@ -12,7 +12,7 @@ use xclaw_finance::rules::Lot;
 use xclaw_portfolio::ledger;
 use xclaw_tools::figures;
 
-use super::analyst::Analyst;
+use super::analyst::{Analyst, prompt};
 use super::levels::Levels;
 use super::meeting::Meeting;
 use super::results::Fit;
@@ -68,7 +68,7 @@ impl Meeting<'_> {
                 step: "portfolio".into(),
                 title: "组合分析师".into(),
                 journal: self.private_key("portfolio"),
-                system: render("team/portfolio", context!(most => POSITION_PCT.to_string()))?,
+                system: prompt(&["portfolio"], context!(most => POSITION_PCT.to_string()))?,
                 material: render("team/holdings", material)?,
                 tools: Skill::new("portfolio")
                     .with(GetPortfolio(view.text))

@@ -29,10 +29,13 @@ async fn three_analysts_work_at_once_and_the_verdict_comes_first() {
     let rig = held_team(&["技术面", "情报", "风控"], &gate, NOW, json!({})).await;
     let (listener, mut events) = tokio::sync::mpsc::unbounded_channel();
     let context = rig.context("me").heard_by(Some(listener));
-    let (outcome, ()) = tokio::join!(ask(&rig, &context, "full"), async {
-        gate.reached_by(3).await;
-        gate.open();
-    });
+    let analysis = ask(&rig, &context, "full");
+    tokio::pin!(analysis);
+    tokio::select! {
+        outcome = &mut analysis => panic!("{}", outcome.text),
+        () = gate.reached_by(3) => gate.open(),
+    }
+    let outcome = analysis.await;
     println!("{}", outcome.text);
     let top = "**贵州茅台（600519.SH）：买入**（信心 70/100）\n决策的结论\n- 已持有：继续持有\n- 未持有：回踩 1230 元买入\n";
     assert!(outcome.text.starts_with(top), "{}", outcome.text);
