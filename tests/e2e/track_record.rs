@@ -9,8 +9,8 @@ async fn the_quick_command_and_the_route_take_the_same_filters() {
     for (words, query, part) in [
         ("", "", "5 个交易日：样本 0"),
         ("600519", "symbol=600519", "你还没有得到过"),
-        ("strategy value", "strategy=value", "策略 value"),
-        ("策略：value", "strategy=value", "策略 value"),
+        ("strategy value_investing", "strategy=value_investing", "策略 value_investing"),
+        ("策略：value_investing", "strategy=value_investing", "策略 value_investing"),
         ("full", "mode=full", "full 模式"),
         ("mode deep", "mode=deep", "mode 只能是"),
     ] {

@@ -2,6 +2,7 @@
 //!
 //! Code gathers the evidence, fills in every market figure and checks every level. The model judges.
 
+mod benchmark;
 mod call;
 mod dossier;
 mod record;

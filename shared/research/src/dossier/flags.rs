@@ -44,6 +44,8 @@ const RELIEF: [&str; 9] = [
 ];
 /// These leave the market without the shares doing so.
 const OTHER_PAPER: [&str; 4] = ["债", "存托", "优先股", "H股"];
+/// A title with one of these is about the shares, whatever else it names.
+const SHARES: [&str; 4] = ["公司股票", "关于股票", "及股票", "A股"];
 
 impl Dossier {
     pub(crate) async fn flags(&self) -> Flags {
@@ -128,7 +130,8 @@ impl Flags {
                 continue;
             }
             let delisting = DELISTING.into_iter().find(has);
-            let delisting = delisting.filter(|_| !lifted && !OTHER_PAPER.iter().any(has));
+            let of_shares = SHARES.iter().any(has) || !OTHER_PAPER.iter().any(has);
+            let delisting = delisting.filter(|_| !lifted && of_shares);
             let word = delisting.or(BAD.into_iter().find(has));
             let Some(word) = word.filter(|word| !told.contains(word)) else { continue };
             told.push(word);

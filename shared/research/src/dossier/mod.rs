@@ -23,6 +23,7 @@ use xclaw_finance::{Bar, Quote};
 use xclaw_market::{History, Listing, MarketData};
 
 pub(crate) use offered::offer;
+pub(crate) use tools::NAMES as TOOLS;
 
 pub(crate) struct Dossier {
     pub market: Arc<MarketData>,

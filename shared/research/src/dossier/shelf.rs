@@ -3,7 +3,6 @@
 use jiff::ToSpan;
 use jiff::civil::Date;
 use tokio::sync::OnceCell;
-use xclaw_finance::Market;
 use xclaw_market::research::{
     Coverage, Economy, Fetched, Fundamentals, Gap, MacroIndicator, News, Overview, Part, Recency,
     Story,
@@ -11,6 +10,7 @@ use xclaw_market::research::{
 use xclaw_market::{BarsRequest, History};
 
 use super::Dossier;
+use crate::benchmark::index_of;
 
 pub(super) const REPORT_DAYS: u16 = 180;
 /// All that the sources give, since the newest may be later than `as_of`.
@@ -124,13 +124,9 @@ impl Dossier {
     /// The last quarter of the market's main index.
     pub(super) async fn index(&self) -> Option<&History> {
         let fetch = || async {
-            let symbol = match self.listing.symbol.market() {
-                Market::Cn => "000300.SH",
-                Market::Hk => "HSI.HK",
-                Market::Us => "SPX.US",
-            };
+            let (symbol, _) = index_of(self.listing.symbol.market())?;
             let request = BarsRequest { end: self.as_of, warm_up: 61, ..BarsRequest::default() };
-            self.market.history(&symbol.parse().ok()?, request).await.ok()
+            self.market.history(&symbol, request).await.ok()
         };
         self.shelf.index.get_or_init(fetch).await.as_ref()
     }

@@ -13,8 +13,7 @@ use super::Dossier;
 /// A tool's name and description belong to its type, so each needs a type of its own.
 macro_rules! exhibits {
     ($($name:literal: $about:literal,)*) => {
-        #[cfg(test)]
-        pub(super) const NAMES: &[&str] = &[$($name),*];
+        pub(crate) const NAMES: &[&str] = &[$($name),*];
 
         impl Dossier {
             /// Those of the analysts' tools that `names` lists, all bound to this stock and moment.

@@ -8,8 +8,8 @@ use std::time::Duration;
 use jiff::civil::Date;
 use tokio::time::{Instant, timeout};
 use xclaw_core::db::{Changes, DbError, Stored};
+use xclaw_finance::Symbol;
 use xclaw_finance::rules::Rules;
-use xclaw_finance::{Market, Symbol};
 use xclaw_market::{BarsRequest, Source};
 
 use super::score::{Mark, Score};
@@ -17,6 +17,7 @@ use super::shelf::{self, Draft, Waiting};
 use super::totals::{Places, Scope, Totals};
 use super::trade::{self, Follower, Outcome, Tape};
 use crate::Research;
+use crate::benchmark::index_of;
 use crate::call::{Action, Call};
 
 const RUN_TIME: Duration = Duration::from_secs(240);
@@ -31,15 +32,6 @@ const MOST_FAILURES: u32 = 90;
 struct Prices {
     stock: Option<Tape>,
     index: Option<Tape>,
-}
-
-fn benchmark(market: Market) -> Option<Symbol> {
-    let code = match market {
-        Market::Cn => "000300.SH",
-        Market::Hk => "HSI.HK",
-        Market::Us => "SPX.US",
-    };
-    Symbol::try_from(code.to_owned()).ok()
 }
 
 impl Research {
@@ -76,8 +68,8 @@ impl Research {
         let Some(stock) = self.tape(&earliest.symbol, start).await else {
             return Prices::default();
         };
-        let index = match benchmark(market) {
-            Some(index) => self.tape(&index, start).await,
+        let index = match index_of(market) {
+            Some((index, _)) => self.tape(&index, start).await,
             None => None,
         };
         // An index is never suspended, so one that is behind the stock has a source that lags.

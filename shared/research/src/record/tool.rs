@@ -32,7 +32,7 @@ pub(crate) struct TrackRecord(pub Research);
 pub(crate) struct Args {
     /// 代码或名称，限用户分析过的股票
     symbol: Option<String>,
-    /// 策略的英文名
+    /// 策略名
     strategy: Option<String>,
     /// 分析模式：quick、standard、full 或 strategy
     mode: Option<String>,
@@ -53,7 +53,7 @@ impl Tool for TrackRecord {
             [Some(symbol), None, None] => {
                 (Some(Scope::All), Some(interpret(&self.0.0.market, &symbol, None, None).await?))
             }
-            [None, Some(strategy), None] => (Some(Scope::Strategy(strategy)), None),
+            [None, Some(strategy), None] => (Some(self.strategy(db, &strategy).await?), None),
             [None, None, Some(name)] => (Some(Scope::Mode(mode(&name)?)), None),
             _ => return Err(ToolError::new("symbol、strategy 和 mode 一次只能填一个。")),
         };
@@ -93,6 +93,19 @@ impl Tool for TrackRecord {
             text = with_doubts(text, &meaning.others, meaning.unchecked)?;
         }
         Ok(Output::new(text, data))
+    }
+}
+
+impl TrackRecord {
+    /// One whose file has gone still has its record.
+    async fn strategy(&self, db: &Db, words: &str) -> Result<Scope, ToolError> {
+        let totals: Totals = shelf::read(db, &shelf::totals_key(None)).await?.unwrap_or_default();
+        let recorded = Scope::Strategy(words.to_lowercase());
+        if totals.scopes.iter().any(|(scope, _)| *scope == recorded) {
+            return Ok(recorded);
+        }
+        let unknown = || ToolError::new(format!("没有策略 {words}。"));
+        self.0.strategy_named(words).await.map(Scope::Strategy).ok_or_else(unknown)
     }
 }
 

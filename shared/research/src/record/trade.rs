@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use rust_decimal::{Decimal, RoundingStrategy, dec};
 use serde::{Deserialize, Serialize};
 use xclaw_finance::rules::{Commission, Rules, Side};
-use xclaw_finance::{Bar, Calendar, Market, Session};
+use xclaw_finance::{Bar, Board, Calendar, Market, Session};
 
 use crate::call::Action;
 
@@ -110,6 +110,7 @@ impl Follower<'_> {
     pub(super) fn follow(&self, action: Action, days: usize) -> Result<Outcome, NotYet> {
         let (opening, closing) = match action {
             Action::Watch => return Ok(Outcome::NoView),
+            _ if self.rules.board() == Board::Index => return Ok(Outcome::Untradable),
             Action::Buy => (Some(Side::Buy), Side::Sell),
             Action::Hold => (None, Side::Sell),
             Action::Sell => (Some(Side::Sell), Side::Buy),

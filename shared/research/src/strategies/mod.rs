@@ -50,6 +50,11 @@ impl Research {
         Library::load(&*self.0.blobs, self.0.settings.research.strategy_dir.as_deref()).await
     }
 
+    /// The `name` of the strategy that `words` mean.
+    pub(crate) async fn strategy_named(&self, words: &str) -> Option<String> {
+        self.library().await.find(words).map(|strategy| strategy.name.clone())
+    }
+
     /// How many strategies load, and a line for each fault in their files and settings.
     pub async fn check_strategies(&self) -> (usize, Vec<String>) {
         let library = self.library().await;

@@ -72,6 +72,19 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn all_means_all_among_other_names_too() {
+    let (library, names) = (Library::built_in(), ["缠论", "ALL", "nope"].map(String::from));
+    let (found, unknown) = library.listed(&names);
+    assert_eq!((found.len(), unknown), (11, vec!["nope"]));
+}
+
+#[test]
+fn a_list_that_was_left_empty_is_no_fault() {
+    let text = MINE.replace("  - analyze_trend\n", "regimes:\npairs:\n");
+    assert!(Strategy::read("a", text.as_bytes()).unwrap().required_tools.is_empty());
+}
+
+#[test]
 fn a_fault_is_reported_with_its_line() {
     for (right, wrong, line, why) in [
         ("category: trend", "category: trned", 4, "trned"),

@@ -179,6 +179,34 @@ async fn scores_come_as_days_settle_and_a_stock_and_day_counts_once() {
 }
 
 #[tokio::test]
+async fn a_strategy_is_found_by_any_of_its_names_and_a_slip_is_no_empty_record() {
+    let desk = Desk::start().await;
+    for name in ["ChanLun", "缠论", "chan_theory"] {
+        assert_eq!(desk.ask("a", json!({"strategy": name})).await.data["strategy"], "chanlun");
+    }
+    let slip = desk.ask("a", json!({"strategy": "chanlnu"})).await;
+    assert_eq!((slip.ok, slip.text.as_str()), (false, "没有策略 chanlnu。"));
+}
+
+#[tokio::test]
+async fn a_call_abroad_is_set_against_its_own_index() {
+    for (stock, index, excess) in [("00700.HK", "HSI.HK", 4.0), ("AAPL.US", "SPX.US", 3.0)] {
+        let desk = Desk::start().await;
+        for (name, last) in [(stock, 105.0), (index, 105.0 - excess)] {
+            let days = [("02", 100.0), ("03", 100.0), ("04", last)];
+            let rows = days.map(|(day, it)| format!("2025-09-{day},{it},{it},{it},{it},9\n"));
+            let text = "date,open,high,low,close,volume\n".to_owned() + &rows.concat();
+            std::fs::write(desk.folder.path().join(format!("{name}.csv")), text).unwrap();
+        }
+        desk.enter("a", &call("1", stock, "2025-09-03T08:00", Action::Hold)).await;
+        desk.score_at("2025-09-05T09:00").await;
+        let score = &desk.ask("a", json!({})).await.data["recent"][0]["scores"][0];
+        let figures = ["gain_pct", "over_index_pct"].map(|name| score[name].as_f64());
+        assert_eq!(figures, [Some(5.0), Some(excess)], "{score}");
+    }
+}
+
+#[tokio::test]
 async fn the_hit_rate_appears_with_the_twentieth_call() {
     let desk = Desk::start().await;
     let calendar = Calendar::default();

@@ -131,6 +131,55 @@ fn bars_that_stop_are_waited_for_and_the_loss_is_counted_in_the_end() {
     assert_eq!((stuck.gain_pct, stuck.stuck), (dec!(-8), true));
 }
 
+/// After one day, in the security's own market.
+fn elsewhere(symbol: &str, days: &[Day], made: &str, action: Action) -> Outcome {
+    let rules = Rules::of(&symbol.parse().unwrap(), None);
+    let follower = Follower {
+        tape: &tape(days),
+        calendar: &Calendar::default(),
+        rules,
+        commission: Commission::usual(rules.market()),
+        made_at: at(made),
+        now: at("2025-10-31T16:00"),
+    };
+    follower.follow(action, 1).unwrap()
+}
+
+fn scored(outcome: Outcome) -> (Date, Date, Decimal) {
+    let Outcome::Scored(trade) = outcome else { panic!("{outcome:?}") };
+    summary(trade)
+}
+
+#[test]
+fn hong_kong_has_no_limits_and_its_own_holidays_and_duty() {
+    let days = [(929, 90.91, 90.91, 1.0), (930, 100.0, 100.0, 1.0), (1002, 105.0, 105.0, 1.0)];
+    let of = |action| scored(elsewhere("00700.HK", &days, "2025-09-29T17:00", action));
+    // Commission, duty and levies are 30 + 100 + 12.70 on 100,000, and 31.50 + 105 + 13.34 on
+    // 105,000, on either side. 104,850.16 ÷ 100,142.70 = 1.047008.
+    assert_eq!(of(Action::Buy), (day(930), day(1002), dec!(4.7008)));
+    // 99,857.30 − 105,149.84 = −5,292.54.
+    assert_eq!(of(Action::Sell).2, dec!(-5.2925));
+}
+
+#[test]
+fn a_us_call_goes_by_new_yorks_clock_and_holidays() {
+    let days = [(828, 40.0), (829, 50.0), (902, 55.0), (903, 55.0)];
+    let days = days.map(|(number, price)| (number, price, price, 1.0));
+    let of = |made| scored(elsewhere("AAPL.US", &days, made, Action::Buy));
+    // 10 to buy; 11 and FINRA's 0.34 on 2,000 shares to sell. 109,988.66 ÷ 100,010 = 1.099777.
+    assert_eq!(of("2025-08-29T21:15"), (day(829), day(902), dec!(9.9777)));
+    assert_eq!(of("2025-08-29T21:25").0, day(902));
+}
+
+#[test]
+fn nobody_can_trade_an_index() {
+    let days = [901, 902, 903].map(|number| (number, 3000.0, 3000.0, 1.0));
+    for symbol in ["000001.SH", "HSI.HK", "SPX.US"] {
+        let of = |action| elsewhere(symbol, &days, "2025-09-01T16:00", action);
+        assert_eq!([Action::Buy, Action::Watch].map(of), [Outcome::Untradable, Outcome::NoView]);
+    }
+}
+
 /// From September 1, with limit opens and suspensions.
 fn walks() -> impl Strategy<Value = Vec<Day>> {
     let step = prop_oneof![Just(10), Just(-10), -9..=9_i32];
