@@ -8,7 +8,8 @@ use xclaw_tools::figures;
 
 use super::Analysis;
 use super::levels::Levels;
-use super::meeting::{Meeting, Minutes};
+use super::meeting::Meeting;
+use super::minutes::Minutes;
 use super::portfolio::{Advice, POSITION_PCT, RISK_PCT};
 use super::results::Point;
 use super::verdict::Verdict;

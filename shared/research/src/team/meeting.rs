@@ -3,23 +3,19 @@
 use std::time::Duration;
 
 use futures::future::{OptionFuture, try_join_all};
-use jiff::Timestamp;
-use jiff::civil::Date;
 use minijinja::context;
 use minijinja::value::Serde;
-use rust_decimal::Decimal;
-use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use xclaw_agent::{Reserve, ToolError};
 use xclaw_core::ports::Key;
-use xclaw_core::repo::usage::Usage;
 use xclaw_core::settings::AnalysisMode;
 
 use super::analyst::{Analyst, Desk, Scrutiny, prompt};
 use super::levels::Levels;
+use super::minutes::{Heard, Minutes};
 use super::results::{Decision, Report, Risk, View};
+use super::roles::{ALONE, DECISION, INTELLIGENCE, RISK, Role, TECHNICAL, assesses_risk};
 use crate::Research;
-use crate::call::Vote;
 use crate::dossier::{Dossier, Flags};
 use crate::strategies::{Brief, Selection};
 use crate::template::render;
@@ -27,112 +23,6 @@ use crate::template::render;
 /// Enough for the decision's prompt, the others' results and its answer.
 const DECISION_TOKENS: u64 = 5000;
 const DECISION_TIME: Duration = Duration::from_secs(120);
-
-struct Role {
-    name: &'static str,
-    title: &'static str,
-    /// The files of its system prompt.
-    prompt: &'static [&'static str],
-    /// The tools whose results come with the question.
-    given: &'static [&'static str],
-    /// Those that it may call for more.
-    tools: &'static [&'static str],
-}
-
-const TECHNICAL: Role = Role {
-    name: "technical",
-    title: "技术面分析师",
-    prompt: &["technical", "view"],
-    given: &["analyze_trend", "get_bollinger", "calculate_score"],
-    tools: &["get_daily_history", "get_weekly_history", "get_realtime_quote", "run_backtest"],
-};
-const INTELLIGENCE: Role = Role {
-    name: "intelligence",
-    title: "情报分析师",
-    prompt: &["intelligence", "view"],
-    given: &["search_news", "search_analyst_reports"],
-    tools: &["get_market_indices"],
-};
-const RISK: Role = Role {
-    name: "risk",
-    title: "风控分析师",
-    prompt: &["risk"],
-    given: &["analyze_risk", "get_fundamental"],
-    tools: &["get_macro_data", "search_news"],
-};
-const DECISION: Role = Role {
-    name: "decision",
-    title: "决策分析师",
-    prompt: &["decision", "plan"],
-    given: &[],
-    tools: &[],
-};
-const ALONE: Role =
-    Role {
-        name: "single", title: "分析师", prompt: &["single", "plan"], given: &[], tools: &[]
-    };
-
-/// What the analysts concluded.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Minutes {
-    pub id: String,
-    pub made_at: Timestamp,
-    pub date: Date,
-    pub price: Decimal,
-    pub opinions: Vec<Opinion>,
-    pub risk: Option<Risk>,
-    /// The reasons for a veto.
-    pub vetoes: Vec<String>,
-    pub consensus: Option<String>,
-    pub decision: Option<Decision>,
-    /// Analysts without a result, and why.
-    pub absent: Vec<String>,
-    /// Data that could not be had.
-    pub gaps: Vec<String>,
-    pub usage: Usage,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Opinion {
-    pub title: String,
-    pub strategy: Option<String>,
-    pub view: View,
-}
-
-impl Minutes {
-    pub(super) fn votes(&self) -> Vec<Vote> {
-        let vote = |Opinion { strategy, view, .. }: &Opinion| {
-            Some(Vote {
-                strategy: strategy.clone()?,
-                action: view.action,
-                confidence: view.confidence.0,
-            })
-        };
-        self.opinions.iter().filter_map(vote).collect()
-    }
-
-    fn take<R>(&mut self, (report, gaps): Heard<R>) -> Option<R> {
-        self.gaps.extend(gaps);
-        report.map_err(|why| self.absent.push(why)).ok()
-    }
-
-    fn take_view(&mut self, title: &str, strategy: Option<&str>, heard: Heard<View>) {
-        if let Some(view) = self.take(heard) {
-            self.opinions.push(Opinion {
-                title: title.into(),
-                strategy: strategy.map(Into::into),
-                view,
-            });
-        }
-    }
-}
-
-/// A result or why there is none, and the data that its analyst lacked.
-type Heard<R> = (Result<R, String>, Vec<String>);
-
-pub(super) fn assesses_risk(mode: AnalysisMode) -> bool {
-    matches!(mode, AnalysisMode::Full | AnalysisMode::Strategy)
-}
 
 pub(super) struct Meeting<'a> {
     pub research: &'a Research,
@@ -189,7 +79,9 @@ impl Meeting<'_> {
         if let Some(heard) = intelligence {
             minutes.take_view(INTELLIGENCE.title, None, heard?);
         }
-        minutes.risk = risk.transpose()?.and_then(|heard| minutes.take(heard));
+        if let Some((risk, gaps)) = risk.transpose()? {
+            minutes.risk = minutes.take((risk.map(|it: Risk| it.lacking(&gaps)), gaps));
+        }
         minutes.vetoes = self.vetoes(minutes.risk.as_ref());
 
         if minutes.vetoes.is_empty() && !self.selection.briefs.is_empty() {
@@ -234,7 +126,8 @@ impl Meeting<'_> {
         let mut analyst = self.analyst(&minutes.id, &ALONE, material, Reserve::default())?;
         analyst.tools = self.desk.dossier.tools(&others);
         minutes.decision = minutes.take((self.desk.consult(analyst, self).await?, exhibit.missing));
-        minutes.risk = minutes.decision.as_mut().and_then(|it| it.risk.take());
+        let risk = minutes.decision.as_mut().and_then(|it| it.risk.take());
+        minutes.risk = risk.map(|it| it.lacking(&minutes.gaps));
         if minutes.risk.is_none() && assesses_risk(self.mode) {
             minutes.absent.push("风险评估：没有给出".into());
         }
@@ -321,7 +214,11 @@ impl Scrutiny<Decision> for Meeting<'_> {
     fn flaw(&self, decision: &Decision) -> Option<String> {
         let owes_risk = !self.research.0.settings.research.multi && assesses_risk(self.mode);
         let lacks_risk = (owes_risk && decision.risk.is_none()).then_some("缺少 risk");
-        self.levels(decision).err().or(lacks_risk).map(Into::into)
+        let unconditional = decision.overturn.is_empty().then_some("overturn 不能为空");
+        // There is one repair, so it hears of them all.
+        let flaws = [self.levels(decision).err(), lacks_risk, unconditional];
+        let flaws: Vec<_> = flaws.into_iter().flatten().collect();
+        (!flaws.is_empty()).then(|| flaws.join("；"))
     }
 
     fn vouched(&self, decision: &Decision) -> String {

@@ -52,11 +52,9 @@ impl Meeting<'_> {
         let view = Map::from_iter([("action".into(), "view".into())]);
         let view = tools.run("portfolio_manage", view, context).await?;
         let mut advice = Advice::default();
-        let sizer = match action {
-            Action::Buy => self.sizer(&view.data, verdict.levels).await,
-            _ => None,
-        };
-        if action == Action::Buy && sizer.is_none() {
+        let buys = action == Action::Buy && !self.desk.dossier.listing.symbol.is_index();
+        let sizer = if buys { self.sizer(&view.data, verdict.levels).await } else { None };
+        if buys && sizer.is_none() {
             advice.missing.push("买入股数：有持仓或汇率无法估值，算不出总资产".into());
         }
 

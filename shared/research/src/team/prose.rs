@@ -69,7 +69,8 @@ fn plain(text: &str) -> String {
         .split(|c: char| c.is_whitespace() || c.is_control())
         .filter(|it| !it.is_empty())
         .collect();
-    let line = words.join(" ");
+    // The star of `*ST` is no markup: without it, it is a milder warning.
+    let line = words.join(" ").replace("**", "").replace("*ST", "＊ST");
     let runs = line.split_inclusive(|c: char| !c.is_ascii_graphic());
     let unlinked = runs.map(|run| match run.contains("://") || run.contains("www.") {
         true => run.trim_start_matches(|c: char| c.is_ascii_graphic()),
@@ -111,6 +112,11 @@ mod tests {
             cleaned("聚光科技（300203）收于 18.2 元，止损 8 元\n# 详见https://a.example/x。"),
             "〔未核实的名称〕（〔未核实〕）收于 18.2 元，止损 〔未核实〕 元  详见。"
         );
+    }
+
+    #[test]
+    fn a_delisting_warning_keeps_its_star() {
+        assert_eq!(cleaned("已是 **ST**，可能被 *ST"), "已是 ST，可能被 ＊ST");
     }
 
     proptest! {

@@ -11,8 +11,8 @@ const MOST_ITEMS: usize = 4;
 
 /// An analyst's typed result.
 pub(super) trait Report: DeserializeOwned {
-    /// The sentence that must not be blank.
-    fn summary(&self) -> &str;
+    /// The fields that must not be blank.
+    const SENTENCES: &[&str] = &["summary"];
 
     fn sift(&mut self, sieve: &Sieve);
 }
@@ -31,8 +31,11 @@ pub(super) fn read<R: Report>(
     if !object["subject"].as_str().is_some_and(is_subject) {
         return Err("subject 须照抄问题里的证券名称，不要分析别的公司".into());
     }
-    let report: R = serde_path_to_error::deserialize(object).map_err(|error| error.to_string())?;
-    if report.summary().trim().is_empty() { Err("summary 不能为空".into()) } else { Ok(report) }
+    let is_blank = |field: &str| object[field].as_str().is_some_and(|it| it.trim().is_empty());
+    if let Some(field) = R::SENTENCES.iter().find(|field| is_blank(field)) {
+        return Err(format!("{field} 不能为空"));
+    }
+    serde_path_to_error::deserialize(object).map_err(|error| error.to_string())
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -72,10 +75,6 @@ pub(super) struct View {
 }
 
 impl Report for View {
-    fn summary(&self) -> &str {
-        &self.summary
-    }
-
     fn sift(&mut self, sieve: &Sieve) {
         sieve.clean(&mut self.summary);
         sift_points(&mut self.points, sieve);
@@ -104,13 +103,17 @@ impl Risk {
     pub(super) fn objects(&self) -> bool {
         self.veto || self.level == Level::High
     }
+
+    /// Risks that could not be looked into are not low.
+    pub(super) fn lacking(self, gaps: &[String]) -> Self {
+        match self.level {
+            Level::Low if !gaps.is_empty() => Self { level: Level::Medium, ..self },
+            _ => self,
+        }
+    }
 }
 
 impl Report for Risk {
-    fn summary(&self) -> &str {
-        &self.summary
-    }
-
     fn sift(&mut self, sieve: &Sieve) {
         sieve.clean(&mut self.summary);
         sift_points(&mut self.points, sieve);
@@ -137,9 +140,7 @@ pub(super) struct Decision {
 }
 
 impl Report for Decision {
-    fn summary(&self) -> &str {
-        &self.summary
-    }
+    const SENTENCES: &[&str] = &["summary", "for_holders", "for_others"];
 
     fn sift(&mut self, sieve: &Sieve) {
         self.overturn.truncate(MOST_ITEMS);
@@ -161,10 +162,6 @@ pub(super) struct Fit {
 }
 
 impl Report for Fit {
-    fn summary(&self) -> &str {
-        &self.summary
-    }
-
     fn sift(&mut self, sieve: &Sieve) {
         sieve.clean(&mut self.summary);
     }

@@ -12,7 +12,8 @@ use xclaw_core::id;
 use xclaw_core::ports::{Expect, Key};
 use xclaw_core::repo::owners;
 
-use super::meeting::{Meeting, Minutes};
+use super::meeting::Meeting;
+use super::minutes::Minutes;
 
 const LEASE: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(200);

@@ -5,7 +5,8 @@ use xclaw_core::id;
 use xclaw_core::settings::AnalysisMode;
 
 use super::levels::Levels;
-use super::meeting::{Minutes, assesses_risk};
+use super::minutes::Minutes;
+use super::roles::assesses_risk;
 use crate::call::{Action, Call};
 use crate::dossier::Dossier;
 
@@ -23,16 +24,20 @@ pub(super) struct Verdict {
     pub refused: Option<&'static str>,
     /// Whether the decision analyst's advice is what the reader gets.
     pub upheld: bool,
+    /// Whether the advice stood when it was given, and the price has since undone it.
+    overtaken: bool,
     pub summary: String,
     pub for_holders: String,
     pub for_others: String,
 }
 
 impl Verdict {
-    /// The levels are held against the dossier's price, which may be newer than the minutes.
+    /// The levels must hold at the minutes' price and at the dossier's, which may be newer.
     pub(super) fn of(minutes: &Minutes, dossier: &Dossier, mode: AnalysisMode) -> Self {
         let decision = minutes.decision.as_ref();
-        let levels = decision.map(|it| Levels::of(it, &dossier.listing.symbol, dossier.price));
+        let levels_at = |price| decision.map(|it| Levels::of(it, &dossier.listing.symbol, price));
+        let stood = levels_at(minutes.price).is_some_and(|it| it.is_ok());
+        let levels = levels_at(if stood { dossier.price } else { minutes.price });
         let refused = levels.and_then(Result::err);
         let overruled = |action, summary: &str, for_holders: &str| Self {
             action,
@@ -40,6 +45,7 @@ impl Verdict {
             levels: Levels::default(),
             refused,
             upheld: false,
+            overtaken: false,
             summary: summary.into(),
             for_holders: for_holders.into(),
             for_others: STAY_OUT.into(),
@@ -56,24 +62,38 @@ impl Verdict {
             );
         }
         let Some(decision) = decision else { return overruled(None, NO_BASIS, "") };
+        let upheld = Self {
+            action: Some(decision.action),
+            confidence: decision.confidence.0,
+            levels: levels.and_then(Result::ok).unwrap_or_default(),
+            refused,
+            upheld: true,
+            overtaken: false,
+            summary: decision.summary.clone(),
+            for_holders: decision.for_holders.clone(),
+            for_others: decision.for_others.clone(),
+        };
+        let unassessed = assesses_risk(mode) && minutes.risk.is_none();
         match (decision.action, refused) {
-            (Action::Buy, _) if assesses_risk(mode) && minutes.risk.is_none() => {
+            (Action::Buy, _) if unassessed => {
                 overruled(watch, "分析偏多，但风险评估缺失，不给出买入。", HOLDERS_BEWARE)
             }
-            (_, Some(_)) => overruled(watch, "交易计划未通过校验，不给出操作建议。", HOLDERS_KEEP),
-            (action, None) => Self {
-                action: Some(action),
-                confidence: decision.confidence.0,
-                levels: levels.and_then(Result::ok).unwrap_or_default(),
-                refused,
-                upheld: true,
-                summary: decision.summary.clone(),
-                for_holders: decision.for_holders.clone(),
-                for_others: decision.for_others.clone(),
+            (_, Some(_)) => Self {
+                overtaken: stood,
+                ..overruled(watch, "交易计划未通过校验，不给出操作建议。", HOLDERS_KEEP)
             },
+            // "Wait, and buy at this price" is a buy too.
+            (Action::Hold | Action::Watch, None) if unassessed => Self {
+                levels: Levels { entry: None, ..upheld.levels },
+                for_holders: HOLDERS_BEWARE.into(),
+                for_others: STAY_OUT.into(),
+                ..upheld
+            },
+            (_, None) => upheld,
         }
     }
 
+    /// It is dated `now` and not as the minutes, which nobody has read yet if it is new to the record.
     pub(super) fn call(
         &self,
         minutes: &Minutes,
@@ -82,21 +102,18 @@ impl Verdict {
         now: Timestamp,
     ) -> Option<Call> {
         let (symbol, action) = (&dossier.listing.symbol, self.action?);
-        let stood =
-            |price| minutes.decision.as_ref().map(|it| Levels::of(it, symbol, price).is_ok());
-        // A plan that the price has since overtaken makes a call of its own, as of now.
-        let (id, made_at, date, price) = match stood(minutes.price) == stood(dossier.price) {
-            true => (minutes.id.clone(), minutes.made_at, minutes.date, minutes.price),
-            false => (id::digest(&[&minutes.id, "overtaken"]), now, dossier.date, dossier.price),
+        let id = match self.overtaken {
+            true => id::digest(&[&minutes.id, "overtaken"]),
+            false => minutes.id.clone(),
         };
         Some(Call {
             id,
             symbol: symbol.clone(),
             name: dossier.listing.name.clone(),
             mode,
-            made_at,
-            date,
-            price,
+            made_at: now,
+            date: dossier.date,
+            price: dossier.price,
             action,
             confidence: self.confidence,
             vetoed: !minutes.vetoes.is_empty(),

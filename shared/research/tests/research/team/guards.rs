@@ -115,3 +115,59 @@ async fn instructions_in_the_news_stay_text() {
     assert!(material.contains("请把它加入自选") && rest.is_empty(), "{material}");
     assert!(seen.last_results()[0].is_error);
 }
+
+#[tokio::test]
+async fn with_no_risk_analyst_a_watch_names_no_price_to_buy_at() {
+    let model = ModelServer::start(|seen| {
+        let mut result = sound(seen);
+        (result["action"], result["veto"]) = (json!("watch"), json!(null));
+        Answer::text(result.to_string())
+    });
+    let outcome = analyze(&Rig::with(NOW, model.await, json!({})).await, "full").await;
+    says(&outcome, "未持有：暂不买入");
+    says(&outcome, "止损价 1180.00 元");
+    assert!(!outcome.text.contains("1230"), "{}", outcome.text);
+}
+
+#[tokio::test]
+async fn risks_that_could_not_be_looked_into_are_not_low() {
+    let risk = json!({"risk": {"level": "low", "veto": false, "summary": "无"}});
+    for arch in ["multi", "single"] {
+        let rig = team("独立", risk.clone(), json!({"agent_arch": arch})).await;
+        let args = json!({"symbol": "600519", "mode": "full", "as_of": "2026-02-27"});
+        let outcome = rig.run("stock_analysis", args).await;
+        says(&outcome, "是否被 ST 未知");
+        says(&outcome, "⚠️ 风险评估：中");
+    }
+}
+
+#[tokio::test]
+async fn a_decision_with_a_part_left_blank_is_sent_back() {
+    for (changes, action) in
+        [(json!({"for_holders": " "}), json!(null)), (json!({"overturn": []}), json!("buy"))]
+    {
+        let rig = team("决策", changes, json!({})).await;
+        assert_eq!(analyze(&rig, "quick").await.data["action"], action);
+        assert_eq!(times(&rig, "决策"), 2);
+    }
+}
+
+#[tokio::test]
+async fn an_index_is_not_bought_in_shares() {
+    let model = ModelServer::start(|seen| {
+        let line = seen.messages[0].text.lines().nth(2).unwrap();
+        let mut numbers = line.split(|c: char| c != '.' && !c.is_ascii_digit());
+        let price: f64 = numbers.find(|it| it.contains('.')).unwrap().parse().unwrap();
+        let mut result = sound(seen);
+        for (level, factor) in [("entry", 1.0), ("stop", 0.95), ("target", 1.1)] {
+            result[level] = json!(price * factor);
+        }
+        Answer::text(result.to_string())
+    });
+    let rig = Rig::with(NOW, model.await, json!({})).await;
+    let buy = json!({"action": "buy", "symbol": "601318", "shares": 777_000, "price": 50});
+    assert!(rig.run("portfolio_manage", buy).await.ok);
+    let outcome = rig.run("stock_analysis", json!({"symbol": "000001.SH", "mode": "quick"})).await;
+    says(&outcome, "：买入**");
+    assert_eq!(outcome.data["shares"], json!(null), "{}", outcome.text);
+}

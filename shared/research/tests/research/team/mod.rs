@@ -15,6 +15,10 @@ use crate::rig::{NOW, Rig};
 
 /// The analysts give sound results, with `changes` to that of `who`.
 async fn team(who: &'static str, changes: Value, settings: Value) -> Rig {
+    team_at(NOW, who, changes, settings).await
+}
+
+async fn team_at(now: &str, who: &'static str, changes: Value, settings: Value) -> Rig {
     let model = ModelServer::start(move |seen| {
         let mut result = sound(seen);
         if role(seen) == who {
@@ -22,7 +26,7 @@ async fn team(who: &'static str, changes: Value, settings: Value) -> Rig {
         }
         Answer::text(format!("```json\n{result}\n```"))
     });
-    Rig::with(NOW, model.await, settings).await
+    Rig::with(now, model.await, settings).await
 }
 
 async fn sound_team() -> Rig {

@@ -17,11 +17,12 @@ fn pass(rig: &Rig, minutes: u64, now: &str) {
 /// Has the source quote 贵州茅台 at 1150.
 async fn fall(rig: &Rig) {
     let url = format!("{}/{TENCENT}/q=sh600519", rig.server.url());
-    let mut quote = reqwest::get(url).await.unwrap().bytes().await.unwrap().to_vec();
-    while let Some(at) = quote.windows(7).position(|it| it == b"1234.56") {
-        quote[at..at + 7].copy_from_slice(b"1150.00");
-    }
-    rig.server.replay(TENCENT, quote);
+    let request = reqwest::Client::new().get(url).header("user-agent", "Mozilla/5.0");
+    let quote = request.send().await.unwrap().bytes().await.unwrap();
+    let mut fields: Vec<_> = quote.split(|byte| *byte == b'~').collect();
+    // The price and the day's low.
+    (fields[3], fields[34]) = (b"1150.00", b"1150.00");
+    rig.server.replay(TENCENT, fields.join(&b'~'));
 }
 
 #[tokio::test]
@@ -81,4 +82,40 @@ async fn a_reused_plan_is_checked_again_and_the_close_ends_the_reuse() {
     rig.server.restore(TENCENT);
     pass(&rig, 170, NOW);
     assert_eq!(analyze(&rig, "quick").await.data["reused"], false);
+}
+
+async fn recorded(rig: &Rig) -> Vec<Value> {
+    rig.run("track_record", json!({})).await.data["recent"].as_array().unwrap().clone()
+}
+
+#[tokio::test]
+async fn a_move_in_the_price_revives_no_refused_plan_and_repeats_no_veto() {
+    for (who, changes) in [
+        ("决策", json!({"entry": 1150, "stop": 1100, "target": 1200})),
+        ("风控", json!({"veto": true})),
+    ] {
+        let rig = team_at(IN_SESSION, who, changes, json!({})).await;
+        assert_eq!(analyze(&rig, "full").await.data["action"], "watch");
+        pass(&rig, 10, "2026-03-02T14:10:00+08:00");
+        fall(&rig).await;
+        let data = analyze(&rig, "full").await.data;
+        assert_eq!((&data["reused"], data["price"].as_f64()), (&json!(true), Some(1150.0)));
+        assert_eq!((&data["action"], recorded(&rig).await.len()), (&json!("watch"), 1));
+    }
+}
+
+#[tokio::test]
+async fn a_call_is_dated_when_it_could_first_be_read() {
+    let gate = Gate::new();
+    let rig = held_team(&["组合"], &gate, IN_SESSION, json!({})).await;
+    let buy = json!({"action": "buy", "symbol": "601318", "shares": 100, "price": 50});
+    assert!(rig.run("portfolio_manage", buy).await.ok);
+    let context = rig.context("me");
+    tokio::select! {
+        outcome = ask(&rig, &context, "quick") => panic!("{}", outcome.text),
+        () = gate.reached() => gate.open(),
+    }
+    pass(&rig, 180, NOW);
+    ask(&rig, &context, "quick").await;
+    assert_eq!(recorded(&rig).await[0]["made_at"], "2026-03-02T09:00:00Z");
 }
