@@ -48,6 +48,11 @@ async fn main() -> ExitCode {
     let (rig, together) = analyze(8).await;
     let (fetches, calls) = (rig.server.requests(), rig.model.requests());
     let distinct: BTreeSet<_> = fetches.iter().map(|it| (&it.host, &it.target)).collect();
+    for (at, fetch) in fetches.iter().enumerate() {
+        if fetches[..at].contains(fetch) {
+            println!("fetched again: {}{}", fetch.host, fetch.target);
+        }
+    }
     let tokens: u64 = calls.iter().map(|seen| estimate_tokens(&seen.body.to_string())).sum();
     let share = 100.0 * together / in_turn;
     println!(

@@ -79,6 +79,7 @@ impl Dashboard<'_> {
             "risk": minutes.risk.as_ref().map(|it| it.level),
             "overturn": advice.map_or(&[][..], |it| &it.overturn),
             "checklist": advice.map_or(&[][..], |it| &it.checklist),
+            "consensus": minutes.strategies_favour,
             "votes": minutes.votes(),
             "previous_action": self.previous.as_ref().map(|it| it.action),
             "made_at": minutes.made_at,
@@ -115,7 +116,8 @@ impl Dashboard<'_> {
             .map(|it| json!({"title": it.title, "action": it.view.action.title(), "summary": it.view.summary, "points": it.view.points, "dissents": verdict.action.is_some_and(|action| action != it.view.action)}))
             .collect();
         let decision = minutes.decision.as_ref();
-        let points: &[Point] = decision.map_or(&[], |it| &it.points);
+        let points: &[Point] =
+            decision.filter(|_| !settings.research.multi).map_or(&[], |it| &it.points);
         json!({
             "title": xclaw_tools::title(&dossier.listing),
             "price_line": dossier.price_line,

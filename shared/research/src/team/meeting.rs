@@ -93,6 +93,7 @@ impl Meeting<'_> {
                 minutes.take_view(&brief.display_name, Some(&brief.name), heard);
             }
             let consensus = self.research.weigh(self.desk.dossier, &minutes.votes()).await?;
+            minutes.strategies_favour = consensus.as_ref().map(|it| it.action);
             minutes.consensus = consensus.map(|it| it.text);
         }
         if minutes.opinions.is_empty() {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xclaw_core::repo::usage::Usage;
 
 use super::results::{Decision, Risk, View};
-use crate::call::Vote;
+use crate::call::{Action, Vote};
 
 /// What the analysts concluded.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub(super) struct Minutes {
     pub risk: Option<Risk>,
     /// The reasons for a veto.
     pub vetoes: Vec<String>,
+    /// Where the strategies' weighted votes come out, and how.
+    pub strategies_favour: Option<Action>,
     pub consensus: Option<String>,
     pub decision: Option<Decision>,
     /// Analysts without a result, and why.

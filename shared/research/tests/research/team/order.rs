@@ -36,7 +36,6 @@ async fn three_analysts_work_at_once_and_the_verdict_comes_first() {
         () = gate.reached_by(3) => gate.open(),
     }
     let outcome = analysis.await;
-    println!("{}", outcome.text);
     let top = "**贵州茅台（600519.SH）：买入**（信心 70/100）\n决策的结论\n- 已持有：继续持有\n- 未持有：回踩 1230 元买入\n";
     assert!(outcome.text.starts_with(top), "{}", outcome.text);
     for part in [
