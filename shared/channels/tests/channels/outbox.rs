@@ -166,7 +166,7 @@ async fn kept_letters_that_use_up_the_quota_say_how_to_get_the_answer() {
     let sender =
         Scripted { replies: Some(2), ..Scripted::with([Err(SendError::Closed("late".into()))]) };
     let outbox = Outbox::of_chat(&rig.db, &owner, &sender);
-    outbox.post(&letter(Kind::Push, "ab")).await.unwrap();
+    outbox.post(&letter(Kind::Reply, "ab")).await.unwrap();
     outbox.flush().await.unwrap();
     outbox.hear(&origin("1")).await.unwrap();
     outbox.flush().await.unwrap();
