@@ -136,10 +136,11 @@ async fn check_storage(report: &mut Report, config: &Config) -> Result<()> {
         report.add(Grade::Warn, "strategy", &problem)?;
     }
     report.add(Grade::Ok, "strategy", &format!("{strategies} loaded"))?;
-    for warning in app.registry().warnings() {
+    let tools = app.tools().await;
+    for warning in tools.warnings() {
         report.add(Grade::Warn, "tools", warning)?;
     }
-    report.add(Grade::Ok, "tools", &format!("{} enabled", app.registry().definitions().count()))
+    report.add(Grade::Ok, "tools", &format!("{} enabled", tools.definitions().count()))
 }
 
 async fn check_channels(report: &mut Report, config: &Config, online: bool) -> Result<()> {

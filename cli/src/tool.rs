@@ -19,7 +19,8 @@ const AT_A_TIME: usize = 60;
 
 pub(crate) async fn list(config: &Path, format: Option<Format>, json: bool) -> Result<ExitCode> {
     let app = open::quietly(config).await?;
-    let tools = app.registry().definitions();
+    let registry = app.tools().await;
+    let tools = registry.definitions();
     match format.or(json.then_some(Format::Anthropic)) {
         Some(format) => output::json(&Value::from_iter(tools.map(|(tool, _)| match format {
             Format::Openai => tool.to_openai(),

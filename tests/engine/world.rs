@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use tempfile::TempDir;
 use xclaw_agent::{
-    Ending, Engine, Input, Parts, Progress, Registry, Skill, TurnError, TurnId, TurnRequest, Watch,
+    Ending, Engine, Input, Parts, Progress, Skill, Toolbox, TurnError, TurnId, TurnRequest, Watch,
 };
 use xclaw_aws::Aws;
 use xclaw_core::db::Db;
@@ -85,12 +85,12 @@ impl World {
         let settings = Settings::read(&sources).unwrap();
         let (ports, store) = FaultyStore::wrap(&self.ports);
         let db = Db::new(ports.store, ports.blobs, self.clock.clone());
-        let registry = Arc::new(Registry::new(skills(&db), &settings.enabled_skills));
+        let tools = Arc::new(Toolbox::new(skills(&db), Vec::new(), &settings.enabled_skills));
         let engine = Engine::new(Parts {
             db,
             queue: ports.queue,
             model: Arc::new(Client::new(Http::default(), settings.model, None, settings.redactor)),
-            registry,
+            tools,
             settings: settings.agent,
             timezone: TimeZone::get("Asia/Shanghai").unwrap(),
         });

@@ -21,6 +21,7 @@ pub use errand::{Agency, Answer, Crew, Errand, Reserve, Unfinished};
 pub use event::{Event, StepState};
 pub use figures::mask_unchecked;
 pub use tool::{
-    Effect, Initiator, Output, Registry, Risk, Skill, Tool, ToolContext, ToolError, ToolOutcome,
+    Catalog, Description, Effect, Initiator, Offer, Output, Registry, Risk, Runner, Skill, Tool,
+    ToolContext, ToolError, ToolOutcome, Toolbox,
 };
 pub use turn::{Ending, Failure, Input, Job, Status, TurnId, TurnRequest};

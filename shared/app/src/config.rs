@@ -2,20 +2,41 @@
 
 use xclaw_channels::Channels;
 use xclaw_core::Settings;
-use xclaw_core::settings::{SettingsError, Sources};
+use xclaw_core::settings::{Reader, SettingsError, Sources};
+use xclaw_mcp::McpSettings;
+use xclaw_skills::SkillSettings;
+use xclaw_web::WebToolSettings;
 
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Config {
     pub settings: Settings,
     pub channels: Channels,
+    pub(crate) extensions: Extensions,
 }
 
 impl Config {
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
-        let (settings, channels) = Settings::read_with(sources, Channels::read)?;
-        Ok(Self { settings, channels })
+        let (settings, (channels, extensions)) = Settings::read_with(sources, read_beyond_core)?;
+        Ok(Self { settings, channels, extensions })
     }
+}
+
+/// The settings of what adds to the built-in tools.
+#[derive(Clone)]
+pub(crate) struct Extensions {
+    pub mcp: McpSettings,
+    pub skills: SkillSettings,
+    pub web: WebToolSettings,
+}
+
+fn read_beyond_core(keys: &mut Reader) -> Result<(Channels, Extensions), SettingsError> {
+    let extensions = Extensions {
+        mcp: McpSettings::read(keys)?,
+        skills: SkillSettings::read(keys)?,
+        web: WebToolSettings::read(keys)?,
+    };
+    Ok((Channels::read(keys)?, extensions))
 }
 
 #[cfg(test)]
@@ -48,7 +69,7 @@ mod tests {
     #[test]
     fn the_example_and_the_documents_name_every_key() {
         let (_, keys) = Settings::read_with(&Sources::default(), |keys| {
-            Channels::read(keys)?;
+            read_beyond_core(keys)?;
             Ok(keys.in_effect().map(String::from).collect::<Vec<_>>())
         })
         .unwrap();

@@ -17,7 +17,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use xclaw_agent::{Agency, Engine, Parts, Registry, ToolContext, ToolOutcome};
+use xclaw_agent::{Agency, Catalog, Engine, Parts, Registry, ToolContext, ToolOutcome, Toolbox};
 use xclaw_channels::Channels;
 use xclaw_core::db::{Db, DbError};
 use xclaw_core::http::Http;
@@ -48,7 +48,10 @@ struct Shared {
     pushes: Arc<dyn Queue>,
     jobs: Jobs,
     research: Research,
-    registry: Arc<Registry>,
+    extensions: config::Extensions,
+    installed: Arc<xclaw_skills::Library>,
+    servers: Arc<xclaw_mcp::Servers>,
+    tools: Arc<Toolbox>,
     engine: Engine,
     /// Turns under way. They are tasks of their own, so that a client that leaves does not end one.
     turns: TaskTracker,
@@ -59,7 +62,7 @@ struct Shared {
 impl App {
     /// Wires the product. Nothing is read or connected until it is needed.
     pub fn new(config: Config, ports: Ports, clock: Arc<dyn Clock>) -> Self {
-        let Config { settings, channels } = config;
+        let Config { settings, channels, extensions } = config;
         let http = Http::default();
         let db = Db::new(ports.store.clone(), ports.blobs.clone(), clock);
         let market = Arc::new(MarketData::new(http.clone(), &settings.market, db.clone()));
@@ -90,16 +93,27 @@ impl App {
         });
         let mut skills = xclaw_tools::builtin(market, settings.commissions);
         skills.extend([xclaw_tools::messaging(channels.clone()), jobs.skill(), research.skill()]);
-        let registry = Arc::new(Registry::new(skills, &settings.enabled_skills));
+        skills.extend(xclaw_files::skills());
+        // web
+        skills.extend(xclaw_web::skills(&extensions.web));
+        // planning and persona
+        //
+        // installed skills
+        let installed = xclaw_skills::Library::new(extensions.skills.clone());
+        // mcp
+        let servers = xclaw_mcp::Servers::new(extensions.mcp.clone());
+        // all
+        let catalogs: Vec<Arc<dyn Catalog>> = vec![installed.clone(), servers.clone()];
+        let tools = Arc::new(Toolbox::new(skills, catalogs, &settings.enabled_skills));
         let engine = Engine::new(Parts {
             db: db.clone(),
             queue: ports.queue.clone(),
             model: client(settings.model.clone()),
-            registry: registry.clone(),
+            tools: tools.clone(),
             settings: settings.agent.clone(),
             timezone: settings.timezone.clone(),
         });
-        for warning in settings.warnings.iter().chain(registry.warnings()) {
+        for warning in &settings.warnings {
             tracing::warn!("{warning}");
         }
         Self(Arc::new(Shared {
@@ -110,7 +124,10 @@ impl App {
             pushes: ports.pushes,
             jobs,
             research,
-            registry,
+            extensions,
+            installed,
+            servers,
+            tools,
             engine,
             turns: TaskTracker::new(),
             closing: CancellationToken::new(),
@@ -138,8 +155,14 @@ impl App {
         links::home(&self.0.db, speaker).await
     }
 
+    /// The enabled built-in tools.
     pub fn registry(&self) -> &Registry {
-        &self.0.registry
+        self.0.tools.builtin()
+    }
+
+    /// Every enabled tool, those of skills and MCP servers included.
+    pub async fn tools(&self) -> Arc<Registry> {
+        self.0.tools.current().await
     }
 
     /// Runs a tool for `owner` with no model.
@@ -149,7 +172,8 @@ impl App {
         name: &str,
         args: Map<String, Value>,
     ) -> Result<ToolOutcome, DbError> {
-        self.0.registry.run(name, args, &ToolContext::of(owner, self.0.db.clone()).await?).await
+        let context = ToolContext::of(owner, self.0.db.clone()).await?;
+        self.tools().await.run(name, args, &context).await
     }
 
     /// Runs `stock_backtest` on the bars of `file`. Its `symbol` may be blank.

@@ -15,7 +15,6 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use xclaw_core::db::{Db, DbError, Stored};
-use xclaw_core::id;
 use xclaw_core::ports::{Queue, QueueError};
 use xclaw_core::repo::links;
 use xclaw_core::settings::AgentSettings;
@@ -25,10 +24,9 @@ pub use self::control::TurnView;
 use self::driver::{Driver, Halt, Start};
 use self::slots::Slots;
 use crate::event::{Event, Narrator};
-use crate::tool::Registry;
+use crate::tool::Toolbox;
 use crate::turn::{self, Ending, Head, Job, Shelf, State, TurnId, TurnRecord, TurnRequest};
 
-const SYSTEM_PROMPT: &str = include_str!("../../prompts/system.md");
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_millis(400);
 
@@ -37,7 +35,7 @@ pub struct Parts {
     pub db: Db,
     pub queue: Arc<dyn Queue>,
     pub model: Arc<dyn Model>,
-    pub registry: Arc<Registry>,
+    pub tools: Arc<Toolbox>,
     pub settings: AgentSettings,
     /// For the time that the model is told, and for the day that budgets count in.
     pub timezone: TimeZone,
@@ -45,8 +43,6 @@ pub struct Parts {
 
 pub struct Engine {
     parts: Parts,
-    /// Stands for the system prompt and the tool list, to which signed reasoning is bound.
-    prefix: String,
     slots: Slots,
     closing: CancellationToken,
 }
@@ -92,9 +88,7 @@ pub enum TurnError {
 
 impl Engine {
     pub fn new(parts: Parts) -> Self {
-        let tools = serde_json::to_string(parts.registry.listed()).unwrap_or_default();
-        let prefix = id::digest(&[SYSTEM_PROMPT, &tools]);
-        Self { parts, prefix, slots: Slots::default(), closing: CancellationToken::new() }
+        Self { parts, slots: Slots::default(), closing: CancellationToken::new() }
     }
 
     /// Runs a turn here, after those ahead of it. A turn that has been started before is resumed,

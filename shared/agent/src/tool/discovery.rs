@@ -11,7 +11,7 @@ use xclaw_llm::ToolDefinition;
 
 use super::{Effect, Entry, Output, Tool, ToolContext, ToolError, schema};
 
-const CALL_TOOL: &str = "call_tool";
+pub(super) const CALL_TOOL: &str = "call_tool";
 const MOST_MATCHES: usize = 5;
 
 /// 查找未列出的工具，返回其参数定义

@@ -6,9 +6,10 @@ mod purse;
 mod read_more;
 mod registry;
 mod schema;
+mod skill;
+mod toolbox;
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -16,15 +17,17 @@ use futures::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use xclaw_core::db::{Changes, DbError};
 use xclaw_core::repo::files::Attachment;
-use xclaw_llm::ToolDefinition;
 
 pub use context::{Initiator, ToolContext};
 pub(crate) use purse::Purse;
 pub(crate) use registry::Invocation;
 pub use registry::Registry;
+use skill::Entry;
+pub use skill::{Description, Runner, Skill};
+pub use toolbox::{Catalog, Offer, Toolbox};
 
 /// A tool whose arguments are a struct.
 #[async_trait]
@@ -39,6 +42,8 @@ pub trait Tool: Send + Sync + 'static {
     /// Whether every model request describes it. The others are reached through `find_tools`.
     const LISTED: bool = false;
     const TIMEOUT: Duration = Duration::from_secs(60);
+    /// Whether its results hold text that strangers wrote, which the model must take as data.
+    const UNTRUSTED: bool = false;
 
     async fn run(&self, args: Self::Args, context: &ToolContext) -> Result<Output, ToolError>;
 }
@@ -171,67 +176,5 @@ pub struct ToolOutcome {
 impl From<ToolError> for ToolOutcome {
     fn from(error: ToolError) -> Self {
         Self { ok: false, text: error.text, data: error.data, attachments: Vec::new(), aside: None }
-    }
-}
-
-/// A named group of tools that `enabled_skills` turns on or off.
-pub struct Skill {
-    name: String,
-    tools: Vec<Arc<Entry>>,
-}
-
-impl Skill {
-    pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), tools: Vec::new() }
-    }
-
-    pub fn with(mut self, tool: impl Tool) -> Self {
-        self.tools.push(Entry::of(tool));
-        self
-    }
-}
-
-/// A tool with its argument type erased.
-struct Entry {
-    definition: ToolDefinition,
-    checker: schema::Checker,
-    effect: Effect,
-    risk: Risk,
-    listed: bool,
-    timeout: Duration,
-    runner: Box<dyn Runner>,
-}
-
-impl Entry {
-    fn of<T: Tool>(tool: T) -> Arc<Self> {
-        Arc::new(Self {
-            definition: schema::define::<T::Args>(T::NAME),
-            checker: schema::Checker::default(),
-            effect: T::EFFECT,
-            risk: T::RISK,
-            listed: T::LISTED,
-            timeout: T::TIMEOUT,
-            runner: Box::new(tool),
-        })
-    }
-}
-
-#[async_trait]
-trait Runner: Send + Sync {
-    async fn run_json(
-        &self,
-        args: &Map<String, Value>,
-        context: &ToolContext,
-    ) -> Result<Output, ToolError>;
-}
-
-#[async_trait]
-impl<T: Tool> Runner for T {
-    async fn run_json(
-        &self,
-        args: &Map<String, Value>,
-        context: &ToolContext,
-    ) -> Result<Output, ToolError> {
-        self.run(schema::parse(args)?, context).await
     }
 }

@@ -1,7 +1,8 @@
 //! The enabled tools, and the one permission check on the way to them.
 
+use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -14,12 +15,19 @@ use xclaw_llm::ToolDefinition;
 
 use super::discovery::{self, FindTools};
 use super::read_more::ReadMore;
-use super::{Effect, Entry, Output, Risk, Skill, ToolContext, ToolError, ToolOutcome, Writes};
+use super::{
+    Effect, Entry, Output, Risk, Skill, Tool, ToolContext, ToolError, ToolOutcome, Writes,
+};
 use crate::notices;
+
+const SYSTEM_PROMPT: &str = include_str!("../../prompts/system.md");
 
 pub struct Registry {
     tools: Vec<Arc<Entry>>,
     listed: Vec<ToolDefinition>,
+    /// The system prompt, with what the skills add to it.
+    system: String,
+    prefix: OnceLock<String>,
     warnings: Vec<String>,
 }
 
@@ -40,17 +48,25 @@ impl Registry {
             })
             .collect();
 
+        let mut system = SYSTEM_PROMPT.to_owned();
         let mut tools: Vec<Arc<Entry>> = Vec::new();
+        let mut taken = HashSet::from(
+            [ReadMore::NAME, FindTools::NAME, discovery::CALL_TOOL].map(String::from),
+        );
         for skill in skills {
-            if !everything && !enabled.iter().any(|name| same(name, &skill.name)) {
+            if skill.optional && !everything && !enabled.iter().any(|name| same(name, &skill.name))
+            {
                 continue;
             }
+            system.extend(skill.prompt.iter().flat_map(|prompt| ["\n", prompt.trim_end(), "\n"]));
             for tool in skill.tools {
-                let name = &tool.definition.name;
-                if tools.iter().any(|earlier| earlier.definition.name == *name) {
-                    warnings.push(format!("skill `{}` repeats the tool name `{name}`", skill.name));
-                } else {
-                    tools.push(tool);
+                let mut choices = [Some(tool.clone()), tool.under_alias()].into_iter().flatten();
+                match choices.find(|choice| taken.insert(choice.definition.name.clone())) {
+                    Some(tool) => tools.push(tool),
+                    None => warnings.push(format!(
+                        "skill `{}` repeats the tool name `{}`",
+                        skill.name, tool.definition.name
+                    )),
                 }
             }
         }
@@ -59,13 +75,19 @@ impl Registry {
 
         let listed = tools.iter().filter(|tool| tool.listed).map(|tool| tool.definition.clone());
         let listed = listed.chain([discovery::call_tool()]).collect();
-        Self { tools, listed, warnings }
+        Self { tools, listed, system, prefix: OnceLock::new(), warnings }
+    }
+
+    pub(super) fn with_warnings(mut self, more: impl IntoIterator<Item = String>) -> Self {
+        self.warnings.extend(more);
+        self
     }
 
     /// Just these tools, each described in every request. For an errand.
     pub fn of_only(skill: Skill) -> Self {
         let listed = skill.tools.iter().map(|tool| tool.definition.clone()).collect();
-        Self { tools: skill.tools, listed, warnings: Vec::new() }
+        let (system, prefix, warnings) = <_>::default();
+        Self { tools: skill.tools, listed, system, prefix, warnings }
     }
 
     /// What is wrong with the skills or with `enabled_skills`.
@@ -103,6 +125,17 @@ impl Registry {
     /// The tools that every model request describes. The list is the same for everyone.
     pub(crate) fn listed(&self) -> &[ToolDefinition] {
         &self.listed
+    }
+
+    pub(crate) fn system_prompt(&self) -> &str {
+        &self.system
+    }
+
+    /// Stands for the system prompt and the tool list, to which signed reasoning is bound.
+    pub(crate) fn prefix(&self) -> &str {
+        self.prefix.get_or_init(|| {
+            id::digest(&[&self.system, &serde_json::to_string(&self.listed).unwrap_or_default()])
+        })
     }
 
     /// Finds the tool behind a call, and checks the caller's right to it and the arguments.

@@ -87,7 +87,10 @@ impl Checker {
         args.retain(|name, value| !is_blank(name, value));
 
         // A misspelt `start_date`, if ignored, would give figures for the wrong period.
-        let unknown = args.keys().filter(|name| schema["properties"].get(name).is_none());
+        let is_open = schema.get("properties").is_none()
+            || schema.get("additionalProperties").is_some_and(|others| others != false);
+        let unknown =
+            args.keys().filter(|name| !is_open && schema["properties"].get(name).is_none());
         let mut faults: Vec<_> = unknown.map(|name| format!("没有名为 {name} 的参数")).collect();
         let instance = Value::Object(args.clone());
         faults.extend(validator.iter_errors(&instance).map(|error| {

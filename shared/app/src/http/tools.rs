@@ -59,7 +59,7 @@ pub(super) async fn run(
     JsonBody(args): JsonBody<Map<String, Value>>,
 ) -> Result<Json<ToolReply>, ApiError> {
     let owner = caller.owner(whose.chat_id.as_deref(), "query")?;
-    if !api.app.registry().contains(&name) {
+    if !api.app.tools().await.contains(&name) {
         return Err(ApiError::not_found(&format!("tool: {}", text::abridge(&name, 64))));
     }
     caller.spend(&api).await?;

@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 use super::SettingsError;
 use super::reader::Reader;
 
-const SWITCHES: &[&str] = &["wechat_enabled", "bash_enabled", "mcp_server_enabled"];
+const SWITCHES: &[&str] = &["wechat_enabled", "bash_enabled"];
 
-const LISTS: &[&str] = &["mcp_servers", "qq_accounts"];
+const LISTS: &[&str] = &["qq_accounts"];
 
 /// These matter only once `wechat_enabled` is on, and that has the warning.
 const PERSONAL_WECHAT: &[&str] = &[
@@ -22,10 +22,8 @@ const PERSONAL_WECHAT: &[&str] = &[
     "wechat_invite_session_total_timeout_seconds",
 ];
 
-const OTHERS: &[&str] = &["skills_dir"];
-
 pub(super) fn contains(key: &str) -> bool {
-    [SWITCHES, LISTS, PERSONAL_WECHAT, OTHERS].iter().any(|keys| keys.contains(&key))
+    [SWITCHES, LISTS, PERSONAL_WECHAT].iter().any(|keys| keys.contains(&key))
 }
 
 /// Returns the values that `/api/config` shows.
@@ -43,7 +41,6 @@ pub(super) fn read(keys: &mut Reader) -> Result<Map<String, Value>, SettingsErro
     for &key in PERSONAL_WECHAT {
         keys.text(key)?;
     }
-    asked.push(("skills_dir", keys.text("skills_dir")?.is_some()));
     for (key, _) in asked.into_iter().filter(|(_, asked)| *asked) {
         keys.warn(format!("`{key}` has no effect: this version does not have that feature"));
     }

@@ -12,6 +12,7 @@ mod research;
 mod sources;
 #[cfg(test)]
 mod tests;
+mod variables;
 mod yaml;
 
 use std::net::IpAddr;
@@ -29,6 +30,7 @@ pub use model::{Api, ModelSettings, Provider};
 pub use reader::Reader;
 pub use research::{AnalysisMode, ResearchSettings};
 pub use sources::Sources;
+pub use variables::Variables;
 
 use crate::text::BadName;
 use crate::{Namespace, OwnerId, Principal, Redactor, Secret};
@@ -54,6 +56,7 @@ pub struct Settings {
     pub commissions: Commissions,
     pub research: ResearchSettings,
     pub enabled_skills: Vec<String>,
+    pub variables: Variables,
     pub timezone: TimeZone,
     pub log_level: Level,
     /// Keys of the Python XClaw that `/api/config` reports although nothing here acts on them.
@@ -152,6 +155,7 @@ impl Settings {
             commissions: Commissions::read(keys)?,
             research: ResearchSettings::read(keys)?,
             enabled_skills: keys.list("enabled_skills")?.unwrap_or_else(|| vec!["all".into()]),
+            variables: Variables::read(keys)?,
             timezone: keys.parsed_or("timezone", "Asia/Shanghai", zone)?,
             log_level: keys.choice("log_level", &levels)?.unwrap_or(Level::INFO),
             reported: inactive::read(keys)?,
@@ -267,8 +271,8 @@ impl StorageSettings {
             failed_firings_arn: keys.text("failed_firings_arn")?,
         };
         let on_aws = keys.choice("store", &[("sqlite", false), ("dynamodb", true)])?;
-        let data_dir = keys.text("data_dir")?.unwrap_or_else(|| "./xclaw.data".into());
-        Ok(Self { data_dir: folder(&data_dir), aws: (on_aws == Some(true)).then_some(aws) })
+        let data_dir = keys.path("data_dir")?.unwrap_or_else(|| "./xclaw.data".into());
+        Ok(Self { data_dir, aws: (on_aws == Some(true)).then_some(aws) })
     }
 }
 

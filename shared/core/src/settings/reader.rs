@@ -1,8 +1,9 @@
 //! Turns raw values into typed ones, and notices the keys that nobody asked for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -29,6 +30,15 @@ impl<'a> Reader<'a> {
 
     pub fn text(&mut self, key: &str) -> Read<String> {
         self.parsed(key, |text| Ok(text.to_owned()))
+    }
+
+    /// A file or folder, in which `~/` is the home folder.
+    pub fn path(&mut self, key: &str) -> Read<PathBuf> {
+        Ok(self.text(key)?.as_deref().map(super::folder))
+    }
+
+    pub(super) fn environment(&self) -> &BTreeMap<String, String> {
+        &self.sources.variables
     }
 
     pub fn secret(&mut self, key: &str) -> Read<Secret> {

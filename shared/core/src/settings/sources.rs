@@ -17,6 +17,8 @@ const OTHER_VARIABLES: [&str; 2] = ["config", "recordings"];
 #[derive(Clone, Default)]
 pub struct Sources {
     pub(super) values: BTreeMap<String, Raw>,
+    /// The environment and `.env` as they are, for skills and MCP servers that name a variable.
+    pub(super) variables: BTreeMap<String, String>,
 }
 
 /// A scalar is always a string here, spelled as the user wrote it.
@@ -97,10 +99,14 @@ impl Sources {
     }
 
     pub(super) fn with_variables(
-        self,
+        mut self,
         origin: &str,
         variables: impl IntoIterator<Item = (String, String)>,
     ) -> Self {
+        let variables = Vec::from_iter(variables);
+        for (name, value) in variables.iter().filter(|(_, value)| !value.is_empty()) {
+            self.variables.entry(name.clone()).or_insert_with(|| value.clone());
+        }
         let settings = variables.into_iter().filter_map(|(name, value)| {
             let key = name.to_uppercase().strip_prefix(PREFIX)?.to_lowercase();
             (!OTHER_VARIABLES.contains(&key.as_str())).then_some((key, value))

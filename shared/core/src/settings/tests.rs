@@ -110,7 +110,7 @@ fn no_message_about_a_broken_file_quotes_a_secret() {
 
 #[test]
 fn a_python_users_file_loads_and_says_what_has_no_effect() {
-    let text = "stock_data_source: akshare\nwechat_max_reply_chars: 1500\nwechat_enabled: true\nbash_enabled: false\nmcp_servers: []\ntimeout: 120.0\n";
+    let text = "stock_data_source: akshare\nwechat_max_reply_chars: 1500\nwechat_enabled: true\nbash_enabled: false\ntimeout: 120.0\n";
     assert_eq!(
         yaml(text).unwrap().warnings,
         ["`wechat_enabled` has no effect: this version does not have that feature"]

@@ -7,7 +7,6 @@ use xclaw_llm::{Delta, ErrorKind, Message, ModelError, OnDelta, Part, Request, S
 
 use super::{Break, Driver};
 use crate::context::{Context, Fold, Size, history, summary};
-use crate::engine::SYSTEM_PROMPT;
 use crate::machine::{Entry, Next};
 use crate::{cost, notices, turn};
 
@@ -30,9 +29,10 @@ impl Driver<'_> {
 
         let (parts, narrator) = (&self.engine.parts, self.narrator);
         let group = turn::group(&self.record.request.owner, &self.record.request.conversation);
+        let registry = self.registry.clone();
         let request = Request {
-            system: SYSTEM_PROMPT,
-            tools: parts.registry.listed(),
+            system: registry.system_prompt(),
+            tools: registry.listed(),
             messages: &messages,
             cache_key: Some(&group),
         };

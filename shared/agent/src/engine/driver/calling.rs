@@ -30,7 +30,7 @@ impl Driver<'_> {
         for Pending { index, call, veto } in pending {
             let invocation = match veto {
                 Some(why) => Invocation::refused(why),
-                None => parts.registry.prepare(&call.name, call.arguments, &context.speaker),
+                None => self.registry.prepare(&call.name, call.arguments, &context.speaker),
             };
             match invocation.effect() {
                 Effect::ReadOnly => reads.push((index, invocation)),
@@ -67,7 +67,7 @@ impl Driver<'_> {
         let context = ToolContext::of_turn(&self.record.request, parts.db.clone()).await?;
         let mut context = context.heard_by(self.narrator.listener());
         context.purse = Purse::new(self.machine.spare_tokens(), self.errands_end());
-        let invocation = parts.registry.prepare(tool, arguments, &context.speaker).read_only();
+        let invocation = self.registry.prepare(tool, arguments, &context.speaker).read_only();
         let (outcome, _) = self.attend(invocation.run(&context)).await?;
         let mut ending = Ending::completed(outcome.text);
         ending.attachments = outcome.attachments;

@@ -6,6 +6,7 @@ mod recalling;
 mod settling;
 mod starting;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -24,6 +25,7 @@ use crate::context::Context;
 use crate::event::Narrator;
 use crate::machine::{Entry, Machine, Next};
 use crate::notices;
+use crate::tool::Registry;
 use crate::turn::{Attempt, Ending, Input, Lease, LeaseError, Shelf, Step, TurnRecord};
 
 /// How soon a request to stop from another process is noticed.
@@ -74,6 +76,8 @@ impl<E: Into<Halt>> From<E> for Break {
 
 pub(super) struct Driver<'a> {
     engine: &'a Engine,
+    /// The tools as they were when this attempt began.
+    registry: Arc<Registry>,
     slot: &'a Slot,
     narrator: &'a Narrator,
     deadline: Option<Instant>,
@@ -192,7 +196,7 @@ impl Driver<'_> {
 
     /// Names everything that comes before this turn's messages, and any rewriting of them.
     fn binding(&self) -> String {
-        id::digest(&[&self.engine.prefix, self.context.edition(), &self.machine.edits()])
+        id::digest(&[self.registry.prefix(), self.context.edition(), &self.machine.edits()])
     }
 
     fn partition(&self) -> String {

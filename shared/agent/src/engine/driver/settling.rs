@@ -158,7 +158,7 @@ impl Driver<'_> {
 
     /// What this turn changed or may have changed, under `heading`. Empty when it only read.
     fn deeds(&self, heading: &str) -> String {
-        let (registry, owner) = (&self.engine.parts.registry, &self.record.request.owner);
+        let (registry, owner) = (&self.registry, &self.record.request.owner);
         let lines: String = self
             .machine
             .deeds()

@@ -1,5 +1,6 @@
 //! Taking the lease, and picking a turn up where its journal ends.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::ZonedDateTime;
@@ -17,6 +18,7 @@ use crate::engine::slots::Slot;
 use crate::event::Narrator;
 use crate::machine::{Limits, Machine};
 use crate::notices;
+use crate::tool::Registry;
 use crate::turn::{
     Attempt, Ending, Failure, Head, Input, Lease, Shelf, State, TurnRecord, TurnRequest,
 };
@@ -57,9 +59,10 @@ impl<'a> Driver<'a> {
             .as_ref()
             .is_some_and(|record| matches!(record.value.state, State::Running(_)));
         // Reading ahead of the commit is safe: it succeeds only if nobody wrote since the head was read.
-        let (context, recollection) = recalling::read(engine, &start).await;
+        let ((context, recollection), registry) =
+            tokio::join!(recalling::read(engine, &start), engine.parts.tools.current());
         let (mut driver, changes) =
-            Self::prepare(engine, start, recollection, slot, narrator, deadline);
+            Self::prepare(engine, registry, start, recollection, slot, narrator, deadline);
         let journal = async { if resumed { driver.shelf.journal().await } else { Ok(Vec::new()) } };
         let (taken, journal) = tokio::join!(driver.lease.commit(changes), journal);
         taken?;
@@ -104,6 +107,7 @@ impl<'a> Driver<'a> {
     /// The driver, and the transaction that makes it the holder of the lease.
     fn prepare(
         engine: &'a Engine,
+        registry: Arc<Registry>,
         start: Start<'_>,
         recollection: Option<Recollection>,
         slot: &'a Slot,
@@ -185,6 +189,7 @@ impl<'a> Driver<'a> {
         let began = Instant::now();
         let driver = Self {
             engine,
+            registry,
             slot,
             narrator,
             deadline,
