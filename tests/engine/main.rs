@@ -6,6 +6,7 @@ mod compaction;
 mod ledger;
 mod memory;
 mod moving;
+mod outside;
 mod owned_lists;
 mod python;
 mod recovery;

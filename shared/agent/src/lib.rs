@@ -10,6 +10,7 @@ mod cost;
 mod engine;
 mod errand;
 mod event;
+mod fence;
 mod figures;
 mod machine;
 mod notices;

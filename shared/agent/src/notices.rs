@@ -3,6 +3,8 @@
 use xclaw_core::repo::files::Attachment;
 use xclaw_core::text;
 
+use crate::fence;
+
 // To the model, in place of a tool's result.
 pub(crate) const OUTCOME_UNKNOWN: &str = "执行被中断，结果未知（outcome unknown）：它可能已经生效。不要再次执行，请如实告知用户并请其核实。";
 pub(crate) const NOT_RUN: &str = "本轮已结束，该调用没有执行。";
@@ -26,7 +28,7 @@ pub(crate) fn correction(why: &str) -> String {
 }
 
 pub(crate) fn command_result(result: &str) -> String {
-    format!("[命令的结果，已发给用户]\n{result}\n[结果结束]")
+    format!("[命令的结果，已发给用户]\n{}", fence::around(result))
 }
 
 pub(crate) fn broken_calls(names: &str) -> String {
@@ -39,7 +41,7 @@ pub(crate) fn broken_calls(names: &str) -> String {
 pub(crate) fn framed(message: &str, notes: &[String], files: &[Attachment]) -> String {
     let notes: String = notes
         .iter()
-        .map(|note| format!("[此前推送给用户的消息]\n{note}\n[推送结束]\n\n"))
+        .map(|note| format!("[此前推送给用户的消息]\n{}\n\n", fence::around(note)))
         .collect();
     let files: String = files.iter().map(|file| format!("\n[附件：{}]", file.name)).collect();
     format!("{notes}{message}{files}")
@@ -75,21 +77,25 @@ pub(crate) fn unchecked(figures: &[&str]) -> String {
     )
 }
 
-/// At most `chars` characters of a result from `offset` on, ending with the way to the rest.
-pub(crate) fn page(result: &str, offset: usize, chars: usize, reference: Option<&str>) -> String {
+/// At most `chars` characters of a result from `offset` on, and a note on the way to the rest.
+pub(crate) fn page<'a>(
+    result: &'a str,
+    offset: usize,
+    chars: usize,
+    reference: Option<&str>,
+) -> (&'a str, String) {
     const ROOM_FOR_THE_NOTE: usize = 200;
     let (_, rest) = text::split_at_char(result, offset);
     if text::split_at_char(rest, chars).1.is_empty() {
-        return rest.to_owned();
+        return (rest, String::new());
     }
     let shown = chars - ROOM_FOR_THE_NOTE;
-    let Some(reference) = reference else {
-        return format!("{}\n[已截断]", text::split_at_char(rest, shown).0);
-    };
-    format!(
-        "{}\n[已截断，共 {} 个字符。继续读取请用 call_tool 调用 read_more，参数 {{\"result\":\"{reference}\",\"offset\":{}}}]",
-        text::split_at_char(rest, shown).0,
+    let (page, _) = text::split_at_char(rest, shown);
+    let Some(reference) = reference else { return (page, "\n[已截断]".into()) };
+    let note = format!(
+        "\n[已截断，共 {} 个字符。继续读取请用 call_tool 调用 read_more，参数 {{\"result\":\"{reference}\",\"offset\":{}}}]",
         result.chars().count(),
         offset + shown,
-    )
+    );
+    (page, note)
 }

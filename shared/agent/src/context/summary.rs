@@ -1,12 +1,11 @@
 //! Turning old turns into text: for the model to summarise, or to stand in when it cannot.
 
 use serde_json::Value;
-use xclaw_core::text;
 use xclaw_llm::{Message, Part};
 use xclaw_memory::without_recollection;
 
 use super::{Block, Fold};
-use crate::notices;
+use crate::{fence, notices};
 
 pub(crate) const PROMPT: &str = include_str!("../../prompts/summary.md");
 /// The longest summary that is kept.
@@ -20,7 +19,7 @@ pub(crate) fn script(fold: &Fold, chars: usize) -> String {
     for block in fold.blocks() {
         match block {
             Block::Summary { text, .. } => {
-                earlier = format!("{} {}\n", notices::SUMMARY, text::abridge(text, chars / 2))
+                earlier = format!("{} {}\n", notices::SUMMARY, fence::abridge(text, chars / 2))
             }
             Block::Exchange { messages, .. } => lines.extend(messages.iter().flat_map(lines_of)),
         }
@@ -29,12 +28,12 @@ pub(crate) fn script(fold: &Fold, chars: usize) -> String {
     let width =
         widest_that_fits(lines.iter().map(|line| line.chars().count() + 2).collect(), room).max(80);
     let mut used = 0;
-    let fits = |line: &std::borrow::Cow<str>| {
+    let fits = |line: &String| {
         used += line.chars().count() + 1;
         used <= room
     };
     let mut kept: Vec<_> =
-        lines.iter().rev().map(|line| text::abridge(line, width - 2)).take_while(fits).collect();
+        lines.iter().rev().map(|line| fence::abridge(line, width - 2)).take_while(fits).collect();
     kept.reverse();
     earlier + &kept.join("\n")
 }

@@ -13,8 +13,8 @@ use xclaw_llm::{Message, Part, Reply, Stop, ToolCall, ToolResult};
 
 use self::progress::Progress;
 use crate::context::history;
-use crate::notices;
 use crate::tool::ToolOutcome;
+use crate::{fence, notices};
 
 /// What each result shrinks to when this turn alone overflows the model's context.
 const CLIPPED_CHARS: usize = 2000;
@@ -266,6 +266,10 @@ impl Machine {
         self.results().map(|(_, outcome)| outcome).filter(|outcome| outcome.ok)
     }
 
+    pub(crate) fn has_heard_strangers(&self) -> bool {
+        self.results().any(|(_, outcome)| outcome.untrusted_chars > 0)
+    }
+
     /// The calls that succeeded or may have, each with what is known of it.
     pub(crate) fn deeds(&self) -> impl Iterator<Item = (&ToolCall, &str)> {
         self.calls().filter_map(|call| match &call.result {
@@ -353,7 +357,8 @@ impl Machine {
             Some((number, outcome)) => {
                 let chars = if self.clipped { CLIPPED_CHARS } else { TOOL_RESULT_CHARS };
                 let reference = self.journal.as_ref().map(|journal| format!("{journal}:{number}"));
-                let mut text = notices::page(&outcome.text, 0, chars, reference.as_deref());
+                let (shown, note) = notices::page(&outcome.text, 0, chars, reference.as_deref());
+                let mut text = fence::around_start(shown, outcome.untrusted_chars) + &note;
                 if !outcome.attachments.is_empty() {
                     text = format!("{text}\n{}", notices::FILES_SENT);
                 }

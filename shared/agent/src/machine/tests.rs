@@ -39,6 +39,7 @@ fn play(machine: &mut Machine, mut model: impl FnMut(usize) -> Reply) -> (String
                     let ok = veto.is_none() && !call.name.starts_with("bad");
                     let outcome = ToolOutcome {
                         aside: None,
+                        untrusted_chars: 0,
                         ok,
                         text: veto.map_or(call.name, String::from),
                         data: Value::Null,

@@ -78,6 +78,9 @@ pub struct Output {
     writes: Writes,
     files: Vec<File>,
     aside: Option<String>,
+    /// `None` leaves it to the tool.
+    untrusted: Option<bool>,
+    remark: String,
 }
 
 /// What a call leaves to its caller.
@@ -103,7 +106,19 @@ struct File {
 
 impl Output {
     pub fn new(text: impl Into<String>, data: Value) -> Self {
-        Self { text: text.into(), data, writes: Writes::default(), files: Vec::new(), aside: None }
+        let (writes, files, aside, untrusted, remark) = <_>::default();
+        Self { text: text.into(), data, writes, files, aside, untrusted, remark }
+    }
+
+    /// Overrules [`Tool::UNTRUSTED`] for this one result.
+    pub fn untrusted(self, untrusted: bool) -> Self {
+        Self { untrusted: Some(untrusted), ..self }
+    }
+
+    /// The tool's own words, such as the way to the next page. They are appended to the text as
+    /// they are, and never marked as a stranger's.
+    pub fn with_remark(self, remark: impl Into<String>) -> Self {
+        Self { remark: remark.into(), ..self }
     }
 
     /// A file that goes to the user with the reply. The extension of `name` gives its media type,
@@ -171,10 +186,18 @@ pub struct ToolOutcome {
     pub attachments: Vec<Attachment>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub aside: Option<String>,
+    /// How much of the start of `text` strangers wrote. The model is shown that part in a fence.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub untrusted_chars: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl From<ToolError> for ToolOutcome {
     fn from(error: ToolError) -> Self {
-        Self { ok: false, text: error.text, data: error.data, attachments: Vec::new(), aside: None }
+        let ToolError { text, data } = error;
+        Self { ok: false, text, data, attachments: Vec::new(), aside: None, untrusted_chars: 0 }
     }
 }

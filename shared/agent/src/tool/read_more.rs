@@ -45,15 +45,14 @@ impl Tool for ReadMore {
                         "offset 超出范围：这个结果共 {length} 个字符。"
                     )));
                 }
-                Ok(Output::new(
-                    notices::page(
-                        &outcome.text,
-                        args.offset,
-                        TOOL_RESULT_CHARS,
-                        Some(&args.result),
-                    ),
-                    Value::Null,
-                ))
+                let (shown, note) = notices::page(
+                    &outcome.text,
+                    args.offset,
+                    TOOL_RESULT_CHARS,
+                    Some(&args.result),
+                );
+                let untrusted = args.offset < outcome.untrusted_chars;
+                Ok(Output::new(shown, Value::Null).untrusted(untrusted).with_remark(note))
             }
             _ => Err(gone()),
         }

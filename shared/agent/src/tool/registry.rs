@@ -33,7 +33,8 @@ pub struct Registry {
 
 impl Registry {
     /// Keeps the skills named in `enabled`. An empty list, or one with `all` in it, keeps them all.
-    pub fn new(skills: Vec<Skill>, enabled: &[String]) -> Self {
+    pub fn new(mut skills: Vec<Skill>, enabled: &[String]) -> Self {
+        skills.sort_by_key(|skill| skill.replaceable);
         let same =
             |a: &str, b: &str| a.replace('-', "_").eq_ignore_ascii_case(&b.replace('-', "_"));
         let everything = enabled.is_empty() || enabled.iter().any(|name| same(name, "all"));
@@ -63,6 +64,7 @@ impl Registry {
                 let mut choices = [Some(tool.clone()), tool.under_alias()].into_iter().flatten();
                 match choices.find(|choice| taken.insert(choice.definition.name.clone())) {
                     Some(tool) => tools.push(tool),
+                    None if skill.replaceable => {}
                     None => warnings.push(format!(
                         "skill `{}` repeats the tool name `{}`",
                         skill.name, tool.definition.name
@@ -227,8 +229,11 @@ impl Invocation {
         let name = &tool.definition.name;
         let running = AssertUnwindSafe(tool.runner.run_json(args, context)).catch_unwind();
         let fault = match tokio::time::timeout(tool.timeout, running).await {
-            Ok(Ok(Ok(output))) => return output.keep_files(context).await,
-            Ok(Ok(Err(error))) => return (error.into(), Writes::default()),
+            Ok(Ok(Ok(output))) => return output.conclude(tool.untrusted, context).await,
+            Ok(Ok(Err(error))) => {
+                let untrusted_chars = if tool.untrusted { error.text.chars().count() } else { 0 };
+                return (ToolOutcome { untrusted_chars, ..error.into() }, Writes::default());
+            }
             Ok(Err(_)) => {
                 tracing::error!(tool = name, "a tool panicked");
                 format!("工具 {name} 发生内部错误。")
@@ -242,8 +247,15 @@ impl Invocation {
 
 impl Output {
     /// The figures stand without their pictures, so a file that cannot be stored fails nothing.
-    async fn keep_files(self, context: &ToolContext) -> (ToolOutcome, Writes) {
-        let Self { mut text, data, writes, files, aside } = self;
+    async fn conclude(
+        self,
+        usually_untrusted: bool,
+        context: &ToolContext,
+    ) -> (ToolOutcome, Writes) {
+        let Self { mut text, data, writes, files, aside, untrusted, remark } = self;
+        let untrusted = untrusted.unwrap_or(usually_untrusted);
+        let untrusted_chars = if untrusted { text.chars().count() } else { 0 };
+        text.push_str(&remark);
         let saves = files.into_iter().map(|file| async move {
             files::save(&context.db, &context.speaker, &file.name, &file.title, file.content.into())
                 .await
@@ -253,6 +265,6 @@ impl Output {
             text = format!("{text}\n{}", notices::FILES_LOST);
             Vec::new()
         });
-        (ToolOutcome { ok: true, text, data, attachments, aside }, writes)
+        (ToolOutcome { ok: true, text, data, attachments, aside, untrusted_chars }, writes)
     }
 }

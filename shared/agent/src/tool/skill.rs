@@ -16,11 +16,18 @@ pub struct Skill {
     pub(super) tools: Vec<Arc<Entry>>,
     pub(super) prompt: Option<String>,
     pub(super) optional: bool,
+    pub(super) replaceable: bool,
 }
 
 impl Skill {
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), tools: Vec::new(), prompt: None, optional: true }
+        Self {
+            name: name.into(),
+            tools: Vec::new(),
+            prompt: None,
+            optional: true,
+            replaceable: false,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -52,6 +59,11 @@ impl Skill {
     /// Text that follows the system prompt while the skill is enabled.
     pub fn with_prompt(self, prompt: impl Into<String>) -> Self {
         Self { prompt: Some(prompt.into()), ..self }
+    }
+
+    /// Lets any other skill's tool take the name of one of these, which is then left out.
+    pub fn replaceable(self) -> Self {
+        Self { replaceable: true, ..self }
     }
 
     /// Keeps it whatever `enabled_skills` says, because a setting of its own asked for it.

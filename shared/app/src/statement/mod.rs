@@ -116,5 +116,12 @@ fn batch(statement: &Statement) -> Batch {
 }
 
 fn outcome(ok: bool, lines: &[String], data: serde_json::Value) -> ToolOutcome {
-    ToolOutcome { ok, text: lines.join("\n"), data, attachments: Vec::new(), aside: None }
+    ToolOutcome {
+        ok,
+        text: lines.join("\n"),
+        data,
+        attachments: Vec::new(),
+        aside: None,
+        untrusted_chars: 0,
+    }
 }

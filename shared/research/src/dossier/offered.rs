@@ -91,7 +91,8 @@ async fn score(dossier: &Dossier) -> Result<Output, ToolError> {
 async fn risk(dossier: &Dossier) -> Result<Output, ToolError> {
     let flags = dossier.flags().await;
     let data = json!({"risk": dossier.risk(), "grave": flags.grave, "warnings": flags.others});
-    Ok(dossier.output(dossier.risk_exhibit().await?, data))
+    // It quotes announcements.
+    Ok(dossier.output(dossier.risk_exhibit().await?, data).untrusted(true))
 }
 
 impl Dossier {

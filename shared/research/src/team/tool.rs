@@ -37,6 +37,7 @@ impl Tool for StockAnalysis {
     type Args = Args;
 
     const NAME: &'static str = "stock_analysis";
+    const UNTRUSTED: bool = true;
     /// What it stores is the same however often it runs.
     const EFFECT: Effect = Effect::ReadOnly;
     const LISTED: bool = true;

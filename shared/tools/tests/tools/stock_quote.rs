@@ -58,7 +58,14 @@ async fn a_quote_is_named_dated_and_sourced() {
     let outcome = Rig::start().await.quote_of("贵州茅台").await;
     assert_eq!(
         outcome,
-        ToolOutcome { ok: true, text: text.into(), data, attachments: vec![], aside: None }
+        ToolOutcome {
+            ok: true,
+            text: text.into(),
+            data,
+            attachments: vec![],
+            aside: None,
+            untrusted_chars: 0
+        }
     );
 }
 
@@ -159,7 +166,14 @@ async fn an_ambiguous_name_gives_candidates_and_no_price() {
     let outcome = Rig::start().await.quote_of("ylzg").await;
     assert_eq!(
         outcome,
-        ToolOutcome { ok: false, text: text.into(), data, attachments: vec![], aside: None }
+        ToolOutcome {
+            ok: false,
+            text: text.into(),
+            data,
+            attachments: vec![],
+            aside: None,
+            untrusted_chars: 0
+        }
     );
 }
 
@@ -179,7 +193,14 @@ async fn when_every_source_fails_it_says_so_and_gives_no_price() {
     ]});
     assert_eq!(
         rig.quote_of("茅台").await,
-        ToolOutcome { ok: false, text: text.into(), data, attachments: vec![], aside: None }
+        ToolOutcome {
+            ok: false,
+            text: text.into(),
+            data,
+            attachments: vec![],
+            aside: None,
+            untrusted_chars: 0
+        }
     );
 }
 

@@ -8,7 +8,7 @@ use super::{Driver, Halt};
 use crate::context::{Block, Context};
 use crate::tool::Effect;
 use crate::turn::{Ending, Failure, Input, State};
-use crate::{figures, notices};
+use crate::{fence, figures, notices};
 
 const MOST_NOTES: usize = 3;
 const NOTE_CHARS: usize = 1500;
@@ -53,7 +53,12 @@ impl Driver<'_> {
 
     /// Fails the turn, and leaves nothing of it in the context but what it changed.
     pub(super) async fn give_up(&mut self, failure: Failure, why: &str) -> Result<Ending, Halt> {
-        let note = self.deeds(notices::DROPPED);
+        let mut note = self.deeds(notices::DROPPED);
+        if self.machine.has_heard_strangers()
+            && let Some(deeds) = note.strip_prefix(notices::DROPPED)
+        {
+            note = format!("{}\n{}", notices::DROPPED, fence::around(deeds.trim_start()));
+        }
         let remembered =
             if note.is_empty() { Vec::new() } else { vec![Message::User { text: note }] };
         let reply = paragraphs([why, &self.deeds(notices::ALREADY_DONE)]);
@@ -88,7 +93,14 @@ impl Driver<'_> {
     async fn settle_remembered(&mut self, ending: Ending) -> Result<Ending, Halt> {
         let mut messages = self.machine.transcript(&self.binding());
         if !matches!(messages.last(), Some(Message::Assistant { .. })) {
-            messages.push(Message::Assistant { parts: vec![Part::text(&ending.reply)] });
+            let mut said = ending.reply.as_str();
+            // The results that it quotes are above, fenced. Here they would be the model's own words.
+            if self.machine.has_heard_strangers() {
+                for heading in [notices::FINDINGS, notices::ALREADY_DONE] {
+                    said = said.split_once(heading).map_or(said, |(own, _)| own.trim_end());
+                }
+            }
+            messages.push(Message::Assistant { parts: vec![Part::text(said)] });
         }
         self.settle(ending, messages).await
     }

@@ -87,6 +87,7 @@ impl Tool for StockNews {
     const NAME: &'static str = "stock_news";
     const EFFECT: Effect = Effect::ReadOnly;
     const LISTED: bool = true;
+    const UNTRUSTED: bool = true;
 
     async fn run(&self, args: Self::Args, _: &ToolContext) -> Result<Output, ToolError> {
         let limit = args.limit.unwrap_or(10);
@@ -125,6 +126,7 @@ impl Tool for AnalystReports {
 
     const NAME: &'static str = "search_analyst_reports";
     const EFFECT: Effect = Effect::ReadOnly;
+    const UNTRUSTED: bool = true;
 
     async fn run(&self, args: Self::Args, _: &ToolContext) -> Result<Output, ToolError> {
         let (listing, fields) = subject(&self.0, &args.symbol, args.market).await?;
