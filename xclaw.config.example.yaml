@@ -21,6 +21,9 @@ api_key: ""
 # Merged into every request. Example:
 #llm_extra_body: {top_p: 0.9}
 #anthropic_version: "2023-06-01"
+# The assistant's voice: the text itself, or else a file that holds it. Example:
+#persona: 你叫小爪，说话像一位沉稳的老交易员。
+#persona_file: ""
 
 # A second model, asked when the first fails. Example:
 #fallback_provider: qwen

@@ -118,10 +118,15 @@ impl Terminal {
 
 /// The answer goes to standard output, and the steps towards it to standard error.
 fn show(event: &Event, line_open: &mut bool) -> std::io::Result<()> {
+    let gap = if *line_open { "\n" } else { "" };
     let step = match event {
         Event::Text { text } => {
             *line_open = true;
             return output::text(text);
+        }
+        Event::Plan(plan) => {
+            eprintln!("{gap}  {}", output::inert(&plan.to_string()).replace('\n', "\n  "));
+            return Ok(());
         }
         Event::ToolCall { name, arguments, .. } => {
             format!("{name} {}", Value::Object(arguments.clone()))
@@ -131,7 +136,6 @@ fn show(event: &Event, line_open: &mut bool) -> std::io::Result<()> {
         }
         _ => return Ok(()),
     };
-    let gap = if *line_open { "\n" } else { "" };
     eprintln!(
         "{gap}· {}",
         output::inert(&text::abridge(step.lines().next().unwrap_or_default(), 160))

@@ -229,7 +229,7 @@ async fn a_skill_that_is_not_enabled_has_no_tools() {
     assert_has(server.say("a", QUESTION).await, "没有名为 stock_quote 的工具");
     assert_eq!(
         product.model.requests()[0].tools,
-        ["structured_memory_update", "find_tools", "call_tool"]
+        ["structured_memory_update", "sub_agent", "find_tools", "call_tool"]
     );
     assert_eq!(
         send(server.post("/api/tools/stock_quote", json!({ "symbol": "600519" }))).await.0,

@@ -15,6 +15,7 @@ mod hosted;
 mod memory;
 mod model_faults;
 mod moving;
+mod planning;
 mod platforms;
 mod portfolio;
 mod privacy;

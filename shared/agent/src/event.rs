@@ -9,6 +9,7 @@ use xclaw_core::repo::files::Attachment;
 use xclaw_llm::{Delta, Part, ToolCall};
 
 use crate::machine::Entry;
+use crate::plan::Plan;
 use crate::tool::ToolOutcome;
 use crate::turn::{Ending, Status};
 
@@ -35,6 +36,8 @@ pub enum Event {
         outcome: ToolOutcome,
     },
     Attachment(Attachment),
+    /// The whole plan, after a change.
+    Plan(Plan),
     /// How a long tool is getting on. It is told live, and not stored.
     Progress {
         /// Names the part of the work, such as an analyst.
@@ -60,6 +63,7 @@ impl Event {
             Self::ToolCall { .. } => "tool_call",
             Self::ToolResult { .. } => "tool_result",
             Self::Attachment(_) => "attachment",
+            Self::Plan(_) => "plan",
             Self::Progress { .. } => "progress",
         }
     }
@@ -139,9 +143,12 @@ impl Narrator {
                     state.paragraph.clear();
                 }
             }
-            Entry::Returned { call, outcome } => {
+            Entry::Returned { call, outcome, plan } => {
                 if let Some(ToolCall { id, name, .. }) = state.calls.get(*call).cloned() {
                     self.send(Event::ToolResult { id, name, outcome: outcome.clone() });
+                }
+                if let Some(plan) = plan {
+                    self.send(Event::Plan(plan.clone()));
                 }
                 if let Some(words) = &outcome.aside {
                     self.say(&mut state, words);

@@ -14,6 +14,9 @@ mod fence;
 mod figures;
 mod machine;
 mod notices;
+mod persona;
+mod plan;
+mod sub_agent;
 mod tool;
 mod turn;
 
@@ -21,6 +24,9 @@ pub use engine::{Engine, Parts, Progress, TurnError, TurnView, Watch};
 pub use errand::{Agency, Answer, Crew, Errand, Reserve, Unfinished};
 pub use event::{Event, StepState};
 pub use figures::mask_unchecked;
+pub use persona::Persona;
+pub use plan::{Plan, planning};
+pub use sub_agent::sub_agent;
 pub use tool::{
     Catalog, Description, Effect, Initiator, Offer, Output, Registry, Risk, Runner, Skill, Tool,
     ToolContext, ToolError, ToolOutcome, Toolbox,

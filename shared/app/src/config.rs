@@ -1,5 +1,6 @@
 //! All the settings, whichever crate reads them.
 
+use xclaw_agent::Persona;
 use xclaw_channels::Channels;
 use xclaw_core::Settings;
 use xclaw_core::settings::{Reader, SettingsError, Sources};
@@ -26,6 +27,7 @@ impl Config {
 #[derive(Clone)]
 pub(crate) struct Extensions {
     pub mcp: McpSettings,
+    pub persona: Option<Persona>,
     pub skills: SkillSettings,
     pub web: WebToolSettings,
 }
@@ -33,6 +35,7 @@ pub(crate) struct Extensions {
 fn read_beyond_core(keys: &mut Reader) -> Result<(Channels, Extensions), SettingsError> {
     let extensions = Extensions {
         mcp: McpSettings::read(keys)?,
+        persona: Persona::read(keys)?,
         skills: SkillSettings::read(keys)?,
         web: WebToolSettings::read(keys)?,
     };

@@ -70,6 +70,12 @@ impl App {
             let (fallback, redactor) = (settings.fallback_model.clone(), settings.redactor.clone());
             Arc::new(Client::new(http.clone(), model, fallback, redactor))
         };
+        let agency = Agency {
+            model: client(settings.model.clone()),
+            settings: settings.agent.clone(),
+            timezone: settings.timezone.clone(),
+            parallel_tools: settings.research.parallel_tools,
+        };
         let model = settings.research.model.clone().unwrap_or_else(|| settings.model.model.clone());
         let research = Research::new(xclaw_research::Parts {
             db: db.clone(),
@@ -77,9 +83,7 @@ impl App {
             market: market.clone(),
             agency: Agency {
                 model: client(ModelSettings { model, ..settings.model.clone() }),
-                settings: settings.agent.clone(),
-                timezone: settings.timezone.clone(),
-                parallel_tools: settings.research.parallel_tools,
+                ..agency.clone()
             },
             settings: settings.clone(),
         });
@@ -96,8 +100,8 @@ impl App {
         skills.extend(xclaw_files::skills());
         // web
         skills.extend(xclaw_web::skills(&extensions.web));
-        // planning and persona
-        //
+        skills.extend([xclaw_agent::planning(), xclaw_agent::sub_agent(agency.clone())]);
+        skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));
         // installed skills
         let installed = xclaw_skills::Library::new(extensions.skills.clone());
         // mcp
@@ -108,7 +112,7 @@ impl App {
         let engine = Engine::new(Parts {
             db: db.clone(),
             queue: ports.queue.clone(),
-            model: client(settings.model.clone()),
+            model: agency.model,
             tools: tools.clone(),
             settings: settings.agent.clone(),
             timezone: settings.timezone.clone(),

@@ -112,7 +112,7 @@ impl<'a> Run<'a> {
             let mut outcome = invocation.read_only().run(context).await.0;
             // Only the answer goes any further.
             (outcome.data, outcome.attachments) = Default::default();
-            Entry::Returned { call: index, outcome }
+            Entry::returned(index, outcome)
         });
         let calls: Vec<_> = calls.collect();
         let entries = futures::stream::iter(calls).buffered(self.crew.agency.parallel_tools.max(1));

@@ -5,6 +5,8 @@ mod scan;
 use scan::Figure;
 use serde_json::Value;
 
+use crate::plan;
+
 const CURRENCY_AFTER: [&str; 13] = [
     "元",
     "块",
@@ -39,8 +41,10 @@ pub(crate) struct Evidence(Vec<f64>);
 
 impl Evidence {
     pub(crate) fn add_text(&mut self, text: &str) {
+        // A plan is the model's own words, wherever it is shown.
+        let figures = plan::text_around(text).flat_map(scan::figures);
         // A change of 2.88% is no evidence for a price of 2.88.
-        let amounts = scan::figures(text).filter(|figure| !figure.after.starts_with(['%', '％']));
+        let amounts = figures.filter(|figure| !figure.after.starts_with(['%', '％']));
         self.0.extend(amounts.map(|figure| figure.value));
     }
 

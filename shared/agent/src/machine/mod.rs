@@ -1,58 +1,20 @@
 //! The loop's decisions, with no I/O. Feeding a machine the same entries always gives the same
 //! state, which is all that resuming a turn takes.
 
+mod entry;
 mod progress;
+mod rounds;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
-use serde::{Deserialize, Serialize};
-use xclaw_core::limits::TOOL_RESULT_CHARS;
-use xclaw_core::repo::usage::Usage;
-use xclaw_core::text;
-use xclaw_llm::{Message, Part, Reply, Stop, ToolCall, ToolResult};
+use xclaw_llm::{Part, ToolCall};
 
+pub(crate) use self::entry::Entry;
 use self::progress::Progress;
-use crate::context::history;
+use crate::notices;
+use crate::plan::Plan;
 use crate::tool::ToolOutcome;
-use crate::{fence, notices};
-
-/// What each result shrinks to when this turn alone overflows the model's context.
-const CLIPPED_CHARS: usize = 2000;
-
-/// Something that happened in a turn. The journal is a list of these.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Entry {
-    /// `binding` names everything that the reply's signed reasoning depends on.
-    Replied {
-        reply: Reply,
-        binding: String,
-    },
-    /// A tool with outside effects is about to run. `call` is its place in the last reply.
-    Began {
-        call: usize,
-    },
-    Returned {
-        call: usize,
-        outcome: ToolOutcome,
-    },
-    /// Earlier turns were summarised, at this cost.
-    Compacted {
-        usage: Usage,
-    },
-    /// This turn's tool results were shortened after an overflow.
-    Clipped,
-    /// The provider refused earlier signed reasoning, so it was dropped.
-    Unsigned,
-    /// The answer was not what an errand needs, and the model is told why.
-    Corrected {
-        note: String,
-    },
-    /// The errands of this turn's tools have spent these.
-    Delegated {
-        tokens: u64,
-    },
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
@@ -87,6 +49,10 @@ struct Call {
     veto: Option<&'static str>,
     /// With the number of its journal entry.
     result: Option<(usize, ToolOutcome)>,
+    /// It changed the plan.
+    planned: bool,
+    /// The plan as it stood after the round that this call ends.
+    reminder: Option<String>,
 }
 
 pub(crate) struct Machine {
@@ -100,6 +66,7 @@ pub(crate) struct Machine {
     last_cost: u64,
     blanks: u32,
     progress: Progress,
+    plan: Plan,
     /// The note about broken calls that follows the current round's results.
     complaint: Option<String>,
     /// Why the next reply is the last.
@@ -124,6 +91,7 @@ impl Machine {
             last_cost: 0,
             blanks: 0,
             progress: Progress::default(),
+            plan: Plan::default(),
             complaint: None,
             closing: None,
             answer: None,
@@ -132,6 +100,15 @@ impl Machine {
             clipped: false,
             unsigned: false,
         }
+    }
+
+    /// The plan that the turn starts with.
+    pub(crate) fn with_plan(self, plan: Plan) -> Self {
+        Self { plan, ..self }
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
     }
 
     /// Rewords the message that the turn starts with. No decision depends on it.
@@ -168,9 +145,13 @@ impl Machine {
                     call.veto = Some(notices::OUTCOME_UNKNOWN);
                 }
             }
-            Entry::Returned { call, outcome } => {
+            Entry::Returned { call, outcome, plan } => {
                 if let Some(call) = self.round_mut().get_mut(call) {
                     call.result = Some((number, outcome));
+                    call.planned = plan.is_some();
+                }
+                if let Some(plan) = plan {
+                    self.plan = plan;
                 }
                 if self.round().iter().all(|call| call.result.is_some()) {
                     self.end_round();
@@ -217,167 +198,8 @@ impl Machine {
         format!("{}{}", u8::from(self.clipped), u8::from(self.unsigned))
     }
 
-    /// Whether [`Entry::Clipped`] would make the transcript smaller.
-    pub(crate) fn can_clip(&self) -> bool {
-        !self.clipped
-            && self.results().any(|(_, outcome)| outcome.text.chars().count() > CLIPPED_CHARS)
-    }
-
     pub(crate) fn can_unsign(&self) -> bool {
         !self.unsigned
-    }
-
-    /// This turn's messages. Every call has a result, also where the turn was cut short.
-    pub(crate) fn transcript(&self, binding: &str) -> Vec<Message> {
-        let mut messages = Vec::new();
-        for item in &self.items {
-            match item {
-                Item::Note(text) => messages.push(Message::User { text: text.clone() }),
-                Item::Reply { parts, binding: bound_to, calls } => {
-                    messages.push(Message::Assistant { parts: parts.clone() });
-                    if bound_to != binding {
-                        history::unsign(&mut messages);
-                    }
-                    if !calls.is_empty() {
-                        let results = calls.iter().map(|call| self.result_of(call)).collect();
-                        messages.push(Message::Results { results });
-                    }
-                }
-            }
-        }
-        messages
-    }
-
-    /// `why` the turn ends early, followed by the last results that it got.
-    pub(crate) fn partial_answer(&self, why: &str) -> String {
-        let mut findings: Vec<_> = Vec::new();
-        for outcome in self.successes() {
-            let finding = text::abridge(&outcome.text, 1500);
-            findings.retain(|earlier| *earlier != finding);
-            findings.push(finding);
-        }
-        match findings.rchunks(5).next() {
-            Some(latest) => format!("{why}{}\n\n{}", notices::FINDINGS, latest.join("\n\n")),
-            None => why.to_owned(),
-        }
-    }
-
-    pub(crate) fn successes(&self) -> impl Iterator<Item = &ToolOutcome> {
-        self.results().map(|(_, outcome)| outcome).filter(|outcome| outcome.ok)
-    }
-
-    pub(crate) fn has_heard_strangers(&self) -> bool {
-        self.results().any(|(_, outcome)| outcome.untrusted_chars > 0)
-    }
-
-    /// The calls that succeeded or may have, each with what is known of it.
-    pub(crate) fn deeds(&self) -> impl Iterator<Item = (&ToolCall, &str)> {
-        self.calls().filter_map(|call| match &call.result {
-            Some((_, outcome))
-                if outcome.ok || outcome.text.ends_with(notices::OUTCOME_UNKNOWN) =>
-            {
-                Some((&call.call, outcome.text.as_str()))
-            }
-            None if call.veto == Some(notices::OUTCOME_UNKNOWN) => {
-                Some((&call.call, notices::OUTCOME_UNKNOWN))
-            }
-            _ => None,
-        })
-    }
-
-    fn take_reply(&mut self, reply: Reply, binding: String) {
-        self.last_cost = reply.usage.tokens();
-        self.spent = self.spent.saturating_add(self.last_cost);
-        let said = reply.text().trim().to_owned();
-        let calls: Vec<_> = reply.calls().cloned().collect();
-        let broken: Vec<_> = reply.broken_calls.iter().map(|call| call.name.as_str()).collect();
-        let wants_tools = !calls.is_empty() || !broken.is_empty();
-        self.complaint = (!broken.is_empty()).then(|| notices::broken_calls(&broken.join("、")));
-
-        if reply.stop == Stop::Refused && (said.is_empty() || wants_tools) {
-            self.answer = Some(notices::DECLINED.into());
-        } else if !wants_tools && !said.is_empty() {
-            self.answered = true;
-            let cut = reply.stop == Stop::Length;
-            self.answer =
-                Some(if cut { format!("{said}\n\n{}", notices::CUT_SHORT) } else { said });
-            self.items.push(Item::Reply { parts: reply.parts, binding, calls: Vec::new() });
-        } else if let Some(why) = self.closing {
-            self.answer = Some(self.partial_answer(why));
-        } else if !wants_tools {
-            self.blanks += 1;
-            if self.blanks > 1 {
-                self.answer = Some(self.partial_answer(notices::NO_ANSWER));
-            } else {
-                self.items.push(Item::Note(notices::BLANK.into()));
-            }
-        } else {
-            let repeated = self.progress.note_calls(&calls);
-            let calls: Vec<_> = std::iter::zip(calls, repeated)
-                .map(|(call, repeated)| Call {
-                    call,
-                    veto: repeated.then_some(notices::REPEATED),
-                    result: None,
-                })
-                .collect();
-            let nothing_to_run = calls.is_empty();
-            if !nothing_to_run || !said.is_empty() {
-                self.items.push(Item::Reply { parts: reply.parts, binding, calls });
-            }
-            if nothing_to_run {
-                self.end_round();
-            }
-        }
-    }
-
-    fn end_round(&mut self) {
-        self.rounds += 1;
-        let results =
-            self.round().iter().filter_map(|call| Some((&call.call, &call.result.as_ref()?.1)));
-        let marks = Progress::marks(results);
-        let stalled = self.progress.note_round(marks);
-        self.items.extend(self.complaint.take().map(Item::Note));
-        // Each call costs at least what the one before it did, and one must be left for the answer.
-        let nearly_spent =
-            self.spent.saturating_add(self.last_cost.saturating_mul(2)) > self.limits.tokens;
-        self.closing = if self.rounds >= self.limits.rounds {
-            Some(notices::OUT_OF_STEPS)
-        } else if nearly_spent {
-            Some(notices::OUT_OF_TOKENS)
-        } else {
-            stalled.then_some(notices::NO_PROGRESS)
-        };
-        if self.closing.is_some() {
-            self.items.push(Item::Note(notices::WRAP_UP.into()));
-        }
-    }
-
-    fn result_of(&self, call: &Call) -> ToolResult {
-        let (text, is_error) = match &call.result {
-            Some((number, outcome)) => {
-                let chars = if self.clipped { CLIPPED_CHARS } else { TOOL_RESULT_CHARS };
-                let reference = self.journal.as_ref().map(|journal| format!("{journal}:{number}"));
-                let (shown, note) = notices::page(&outcome.text, 0, chars, reference.as_deref());
-                let mut text = fence::around_start(shown, outcome.untrusted_chars) + &note;
-                if !outcome.attachments.is_empty() {
-                    text = format!("{text}\n{}", notices::FILES_SENT);
-                }
-                (text, !outcome.ok)
-            }
-            None => (call.veto.unwrap_or(notices::NOT_RUN).to_owned(), true),
-        };
-        ToolResult { call_id: call.call.id.clone(), text, is_error }
-    }
-
-    fn calls(&self) -> impl Iterator<Item = &Call> {
-        self.items.iter().flat_map(|item| match item {
-            Item::Reply { calls, .. } => calls.as_slice(),
-            Item::Note(_) => &[],
-        })
-    }
-
-    fn results(&self) -> impl Iterator<Item = &(usize, ToolOutcome)> {
-        self.calls().filter_map(|call| call.result.as_ref())
     }
 
     fn round(&self) -> &[Call] {

@@ -1,9 +1,11 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Map, Value};
-use xclaw_llm::BrokenCall;
+use xclaw_core::repo::usage::Usage;
+use xclaw_llm::{BrokenCall, Message, Reply, Stop};
 
 use super::*;
+use crate::context::history;
 
 fn machine(rounds: u32, tokens: u64) -> Machine {
     Machine::new("问".into(), Some("t".into()), Limits { rounds, tokens })
@@ -45,7 +47,7 @@ fn play(machine: &mut Machine, mut model: impl FnMut(usize) -> Reply) -> (String
                         data: Value::Null,
                         attachments: Vec::new(),
                     };
-                    machine.apply(Entry::Returned { call: index, outcome });
+                    machine.apply(Entry::returned(index, outcome));
                 }
             }
         }

@@ -1,11 +1,14 @@
 //! What a tool is told about its call.
 
+use std::sync::Arc;
+
 use tokio::sync::mpsc::UnboundedSender;
 use xclaw_core::db::{Db, DbError};
 use xclaw_core::repo::links;
 use xclaw_core::{OwnerId, id};
 
-use super::Purse;
+use super::{Purse, Registry};
+use crate::plan::Plan;
 use crate::turn::{Input, TurnRequest};
 use crate::{Event, StepState};
 
@@ -26,6 +29,10 @@ pub struct ToolContext {
     pub call: String,
     pub(crate) purse: Purse,
     pub(crate) listener: Option<UnboundedSender<Event>>,
+    /// The turn's plan. Outside any turn there is none.
+    pub(crate) plan: Option<Plan>,
+    /// The tools that a sub-agent gets.
+    pub(crate) readers: Option<Arc<Registry>>,
 }
 
 /// Who decided on a call.
@@ -51,6 +58,8 @@ impl ToolContext {
             call: format!("{:016x}{:016x}", id::unique(), id::unique()),
             purse: Purse::default(),
             listener: None,
+            plan: None,
+            readers: None,
         }
     }
 
@@ -76,6 +85,11 @@ impl ToolContext {
     /// Sends what [`Self::report`] is told to `listener`.
     pub fn heard_by(self, listener: Option<UnboundedSender<Event>>) -> Self {
         Self { listener, ..self }
+    }
+
+    /// For a call to one of `registry`'s tools.
+    pub(crate) fn among(self, registry: &Registry) -> Self {
+        Self { readers: Some(registry.readers()), ..self }
     }
 
     /// Tells whoever is watching how a part of the work is getting on.

@@ -29,6 +29,8 @@ use skill::Entry;
 pub use skill::{Description, Runner, Skill};
 pub use toolbox::{Catalog, Offer, Toolbox};
 
+use crate::plan::Plan;
+
 /// A tool whose arguments are a struct.
 #[async_trait]
 pub trait Tool: Send + Sync + 'static {
@@ -44,6 +46,8 @@ pub trait Tool: Send + Sync + 'static {
     const TIMEOUT: Duration = Duration::from_secs(60);
     /// Whether its results hold text that strangers wrote, which the model must take as data.
     const UNTRUSTED: bool = false;
+    /// Whether it runs errands, which a sub-agent may not.
+    const DELEGATES: bool = false;
 
     async fn run(&self, args: Self::Args, context: &ToolContext) -> Result<Output, ToolError>;
 }
@@ -89,6 +93,8 @@ pub(crate) struct Writes {
     pub changes: Changes,
     /// To await once they have landed.
     pub sequel: Option<BoxFuture<'static, ()>>,
+    /// The turn's new plan.
+    pub plan: Option<Plan>,
 }
 
 impl fmt::Debug for Writes {
@@ -141,6 +147,11 @@ impl Output {
     /// Writes that land together with the record of this call, and so exactly once.
     pub fn with_changes(mut self, changes: Changes) -> Self {
         self.writes.changes = changes;
+        self
+    }
+
+    pub(crate) fn with_plan(mut self, plan: Plan) -> Self {
+        self.writes.plan = Some(plan);
         self
     }
 

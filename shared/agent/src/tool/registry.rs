@@ -29,6 +29,7 @@ pub struct Registry {
     system: String,
     prefix: OnceLock<String>,
     warnings: Vec<String>,
+    readers: OnceLock<Arc<Self>>,
 }
 
 impl Registry {
@@ -73,11 +74,26 @@ impl Registry {
             }
         }
         tools.push(Entry::of(ReadMore));
-        tools.push(Entry::of(FindTools(tools.clone())));
+        Self { system, warnings, ..Self::searchable(tools) }
+    }
 
+    /// `tools`, with `find_tools` and `call_tool` for those that are not listed.
+    fn searchable(mut tools: Vec<Arc<Entry>>) -> Self {
+        tools.push(Entry::of(FindTools(tools.clone())));
         let listed = tools.iter().filter(|tool| tool.listed).map(|tool| tool.definition.clone());
         let listed = listed.chain([discovery::call_tool()]).collect();
-        Self { tools, listed, system, prefix: OnceLock::new(), warnings }
+        let (system, prefix, warnings, readers) = <_>::default();
+        Self { tools, listed, system, prefix, warnings, readers }
+    }
+
+    /// The tools that only read, run no errands and are not the administrator's alone.
+    pub(super) fn readers(&self) -> Arc<Self> {
+        let fits = |tool: &&Arc<Entry>| {
+            let is_own = [ReadMore::NAME, FindTools::NAME].contains(&&*tool.definition.name);
+            tool.effect == Effect::ReadOnly && tool.risk != Risk::High && !tool.delegates && !is_own
+        };
+        let gather = || Self::searchable(self.tools.iter().filter(fits).cloned().collect()).into();
+        self.readers.get_or_init(gather).clone()
     }
 
     pub(super) fn with_warnings(mut self, more: impl IntoIterator<Item = String>) -> Self {
@@ -88,8 +104,8 @@ impl Registry {
     /// Just these tools, each described in every request. For an errand.
     pub fn of_only(skill: Skill) -> Self {
         let listed = skill.tools.iter().map(|tool| tool.definition.clone()).collect();
-        let (system, prefix, warnings) = <_>::default();
-        Self { tools: skill.tools, listed, system, prefix, warnings }
+        let (system, prefix, warnings, readers) = <_>::default();
+        Self { tools: skill.tools, listed, system, prefix, warnings, readers }
     }
 
     /// What is wrong with the skills or with `enabled_skills`.
@@ -114,8 +130,10 @@ impl Registry {
         context: &ToolContext,
     ) -> Result<ToolOutcome, DbError> {
         let invocation = self.prepare(name, args, &context.speaker);
+        let context = &context.clone().among(self);
         for attempt in 0..invocation.attempts() {
-            let (outcome, Writes { changes, sequel }) = invocation.attempt(attempt, context).await;
+            let (outcome, Writes { changes, sequel, .. }) =
+                invocation.attempt(attempt, context).await;
             if changes.is_empty() || context.db.try_commit(changes).await? {
                 OptionFuture::from(sequel).await;
                 return Ok(outcome);

@@ -11,6 +11,7 @@ use xclaw_core::repo::sessions::SessionId;
 use xclaw_core::{OwnerId, id};
 
 use super::TurnId;
+use crate::plan::Plan;
 
 const LASTS: Duration = Duration::from_secs(15);
 const RENEWED_AFTER: Duration = Duration::from_secs(4);
@@ -27,6 +28,8 @@ pub(crate) struct Head {
     /// The newest notes that the model has not seen.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Plan::is_empty")]
+    pub plan: Plan,
 }
 
 impl Record for Head {}
@@ -43,7 +46,8 @@ impl Head {
     pub(crate) const PREFIX: &str = "conversation#";
 
     pub(crate) fn new(session: SessionId) -> Self {
-        Self { session, last_message: 0, context_after: 0, claim: None, notes: Vec::new() }
+        let (notes, plan) = <_>::default();
+        Self { session, last_message: 0, context_after: 0, claim: None, notes, plan }
     }
 
     pub(crate) fn key(owner: &OwnerId, conversation: &str) -> Key {

@@ -10,6 +10,7 @@ use xclaw_memory::Recollection;
 
 use super::{Ending, Input, TurnRequest};
 use crate::notices;
+use crate::plan::Plan;
 
 /// How long a turn can be polled, resumed or recognised as a duplicate.
 const KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -27,6 +28,9 @@ pub(crate) struct TurnRecord {
     /// The notes that come before its message, likewise.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The plan that it starts with, likewise.
+    #[serde(default, skip_serializing_if = "Plan::is_empty")]
+    pub plan: Plan,
 }
 
 impl Record for TurnRecord {}
@@ -42,6 +46,7 @@ impl TurnRecord {
             state: State::Queued,
             recollection: None,
             notes: Vec::new(),
+            plan: Plan::default(),
         }
     }
 
@@ -63,6 +68,7 @@ impl TurnRecord {
         self.request.input = Input::Message(String::new());
         self.request.attachments.clear();
         self.notes.clear();
+        self.plan = Plan::default();
         self.recollection = None;
         self.state = State::Erased;
     }

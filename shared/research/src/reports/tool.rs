@@ -49,6 +49,7 @@ impl Tool for InvestmentReport {
     const EFFECT: Effect = Effect::Stored;
     const TIMEOUT: Duration = LONGEST.saturating_add(Duration::from_secs(60));
     const UNTRUSTED: bool = true;
+    const DELEGATES: bool = true;
 
     async fn run(&self, args: Args, context: &ToolContext) -> Result<Output, ToolError> {
         let Args { action, symbols, market, limit, id } = args;

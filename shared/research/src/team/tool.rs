@@ -43,6 +43,7 @@ impl Tool for StockAnalysis {
     const LISTED: bool = true;
     /// The time budget is what ends it, and with a result.
     const TIMEOUT: Duration = Duration::MAX;
+    const DELEGATES: bool = true;
 
     async fn run(&self, args: Args, context: &ToolContext) -> Result<Output, ToolError> {
         let parts = &self.0.0;

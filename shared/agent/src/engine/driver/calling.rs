@@ -6,11 +6,11 @@ use futures::StreamExt;
 use futures::future::OptionFuture;
 use serde_json::{Map, Value};
 use tokio::time::Instant;
-use xclaw_core::db::Changes;
+use xclaw_core::db::{Changes, DbError};
 
 use super::{Break, Driver};
 use crate::machine::{Entry, Pending};
-use crate::tool::{Effect, Invocation, Purse, ToolContext};
+use crate::tool::{Effect, Initiator, Invocation, Purse, ToolContext};
 use crate::turn::{Ending, LeaseError};
 
 const AT_A_TIME: usize = 5;
@@ -20,10 +20,7 @@ impl Driver<'_> {
     /// Runs the next stretch of read-only calls side by side, or else the next call alone, so that a
     /// read which follows a write sees it.
     pub(super) async fn call_tools(&mut self, pending: Vec<Pending>) -> Result<(), Break> {
-        let parts = &self.engine.parts;
-        let context = ToolContext::of_turn(&self.record.request, parts.db.clone()).await?;
-        let mut context = context.heard_by(self.narrator.listener());
-        context.purse = Purse::new(self.machine.spare_tokens(), self.errands_end());
+        let context = self.tool_context().await?;
         let round = self.machine.rounds();
         let context_of = |call: usize| context.part(&format!("{round} {call}"));
         let mut reads = Vec::new();
@@ -52,7 +49,7 @@ impl Driver<'_> {
         let mut finished = futures::stream::iter(running).buffer_unordered(AT_A_TIME);
         while let Some((call, outcome)) = self.attend(finished.next()).await? {
             self.count_errands(&context).await?;
-            self.journal(Entry::Returned { call, outcome }, Changes::default()).await?;
+            self.journal(Entry::returned(call, outcome), Changes::default()).await?;
         }
         Ok(())
     }
@@ -63,15 +60,20 @@ impl Driver<'_> {
         tool: &str,
         arguments: Map<String, Value>,
     ) -> Result<Ending, Break> {
-        let parts = &self.engine.parts;
-        let context = ToolContext::of_turn(&self.record.request, parts.db.clone()).await?;
-        let mut context = context.heard_by(self.narrator.listener());
-        context.purse = Purse::new(self.machine.spare_tokens(), self.errands_end());
+        let context = self.tool_context().await?;
         let invocation = self.registry.prepare(tool, arguments, &context.speaker).read_only();
         let (outcome, _) = self.attend(invocation.run(&context)).await?;
         let mut ending = Ending::completed(outcome.text);
         ending.attachments = outcome.attachments;
         Ok(ending)
+    }
+
+    async fn tool_context(&mut self) -> Result<ToolContext, DbError> {
+        let context = ToolContext::of_turn(&self.record.request, self.engine.parts.db.clone());
+        let mut context = context.await?.heard_by(self.narrator.listener()).among(&self.registry);
+        context.purse = Purse::new(self.machine.spare_tokens(), self.errands_end());
+        context.plan = Some(self.machine.plan().clone());
+        Ok(context)
     }
 
     /// Errands end early enough for the model to answer with what they found.
@@ -102,13 +104,20 @@ impl Driver<'_> {
         for attempt in 0..invocation.attempts() {
             let (outcome, writes) = self.attend(invocation.attempt(attempt, context)).await?;
             self.count_errands(context).await?;
-            match self.journal(Entry::Returned { call, outcome }, writes.changes).await {
+            // A scheduled turn's plan is its own, and leaves the person's as it is.
+            if let Some(plan) = &writes.plan
+                && context.initiator == Initiator::Model
+            {
+                self.lease.head.plan = plan.clone();
+            }
+            let entry = Entry::Returned { call, outcome, plan: writes.plan };
+            match self.journal(entry, writes.changes).await {
                 Err(LeaseError::Conflict) => {}
                 Err(error) => return Err(error.into()),
                 Ok(()) => return self.attend(OptionFuture::from(writes.sequel)).await.map(drop),
             }
         }
         let outcome = invocation.outpaced();
-        Ok(self.journal(Entry::Returned { call, outcome }, Changes::default()).await?)
+        Ok(self.journal(Entry::returned(call, outcome), Changes::default()).await?)
     }
 }

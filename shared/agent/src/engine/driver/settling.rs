@@ -69,6 +69,7 @@ impl Driver<'_> {
     pub(super) async fn finish_reset(&mut self, forgotten: Context) -> Result<Ending, Halt> {
         self.lease.head.context_after = self.lease.head.last_message;
         self.lease.head.notes.clear();
+        self.lease.head.plan = <_>::default();
         let ending = self.settle(Ending::completed(notices::RESET), Vec::new()).await?;
         forgotten.discard(&self.engine.parts.db).await;
         Ok(ending)
@@ -142,6 +143,7 @@ impl Driver<'_> {
         }
         self.record.recollection = None;
         self.record.notes.clear();
+        self.record.plan = <_>::default();
         self.record.state = State::Ended(ending.clone());
         self.shelf.put_fenced_record(&mut changes, &self.record);
         self.lease.release(changes).await?;

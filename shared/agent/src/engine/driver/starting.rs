@@ -159,6 +159,9 @@ impl<'a> Driver<'a> {
                 lease.head.last_message += u64::from(request.input.question().is_some());
                 if let Input::Message(said) | Input::Command { said, .. } = &request.input {
                     record.notes = std::mem::take(&mut lease.head.notes);
+                    if matches!(request.input, Input::Message(_)) {
+                        record.plan = lease.head.plan.clone();
+                    }
                     let message = Message {
                         id: lease.head.last_message,
                         role: Role::User,
@@ -185,7 +188,9 @@ impl<'a> Driver<'a> {
         };
         let said = request.input.question().unwrap_or_default();
         let question = stamped(&notices::framed(said, &record.notes, &request.attachments), &sent);
-        let machine = Machine::new(question.clone(), Some(request.id.to_string()), limits);
+        let question = record.plan.before(question);
+        let machine = Machine::new(question.clone(), Some(request.id.to_string()), limits)
+            .with_plan(record.plan.clone());
         let began = Instant::now();
         let driver = Self {
             engine,
