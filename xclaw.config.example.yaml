@@ -32,6 +32,13 @@ api_key: ""
 #fallback_base_url: https://dashscope.aliyuncs.com/compatible-mode/v1
 #fallback_llm_api: chat
 
+# A model that describes images, for a main model that cannot see. Example:
+#vision_provider: qwen
+#vision_model: qwen3-vl-plus
+#vision_api_key: sk-...
+#vision_base_url: https://dashscope.aliyuncs.com/compatible-mode/v1
+#vision_llm_api: chat
+
 # --- Bounds ---
 
 # Of one turn: model steps that may call tools, seconds, and tokens in and out.

@@ -14,7 +14,7 @@ use xclaw_core::http::Http;
 use xclaw_core::ports::Ports;
 use xclaw_core::settings::Sources;
 use xclaw_core::{OwnerId, Principal, Settings};
-use xclaw_llm::Client;
+use xclaw_llm::{Client, Model};
 use xclaw_testkit::TestClock;
 use xclaw_testkit::aws::AwsPeers;
 use xclaw_testkit::faults::FaultyStore;
@@ -86,10 +86,14 @@ impl World {
         let (ports, store) = FaultyStore::wrap(&self.ports);
         let db = Db::new(ports.store, ports.blobs, self.clock.clone());
         let tools = Arc::new(Toolbox::new(skills(&db), Vec::new(), &settings.enabled_skills));
+        let client = |model| -> Arc<dyn Model> {
+            Arc::new(Client::new(Http::default(), model, None, settings.redactor.clone()))
+        };
         let engine = Engine::new(Parts {
             db,
             queue: ports.queue,
-            model: Arc::new(Client::new(Http::default(), settings.model, None, settings.redactor)),
+            model: client(settings.model),
+            vision: settings.vision_model.map(client),
             tools,
             settings: settings.agent,
             timezone: TimeZone::get("Asia/Shanghai").unwrap(),

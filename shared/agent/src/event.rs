@@ -161,6 +161,8 @@ impl Narrator {
             }
             Entry::Began { .. }
             | Entry::Compacted { .. }
+            | Entry::Looked { .. }
+            | Entry::Blinded
             | Entry::Clipped
             | Entry::Unsigned
             | Entry::Corrected { .. }

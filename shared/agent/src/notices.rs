@@ -2,6 +2,7 @@
 
 use xclaw_core::repo::files::Attachment;
 use xclaw_core::text;
+use xclaw_llm::ErrorKind;
 
 use crate::fence;
 
@@ -21,10 +22,16 @@ pub(crate) const WRAP_UP: &str =
     "[系统] 本轮不能再调用工具。请根据已有的结果直接回答，并说明哪些内容没有查到。";
 pub(crate) const BLANK: &str = "[系统] 你刚才的回复是空的，请继续。";
 pub(crate) const DROPPED: &str = "[系统] 用户的一条消息未能处理完，其中这些操作已经执行：";
+pub(crate) const DESCRIBED: &str = "[系统] 视觉模型从附件图片中读到以下内容，可能有误：";
+pub(crate) const UNSEEN: &str = "[系统] 下面的提示会随回答发给用户。不要猜测你没有看到的内容。";
 pub(crate) const SUMMARY: &str = "[历史摘要]";
 
 pub(crate) fn correction(why: &str) -> String {
     format!("[系统] 你的结果不合要求：{why}。请改正后重新给出完整的结果，这是唯一一次机会。")
+}
+
+pub(crate) fn images_gone(count: usize) -> String {
+    format!("[系统] 这条消息的 {count} 张图片已不再提供，如有需要请用户重新发送。")
 }
 
 pub(crate) fn command_result(result: &str) -> String {
@@ -66,6 +73,30 @@ pub(crate) const ABANDONED: &str =
     "这条消息多次处理均被中断，已放弃。请确认所需的操作是否已生效，再重新发送。";
 pub(crate) const UNREADABLE: &str =
     "这个对话保存的上下文无法读取。发送 /reset 清空上下文后即可继续。";
+
+pub(crate) const CANNOT_SEE: &str = "⚠️ 图片没有被读取：当前模型不支持看图，或不接受这样的图片。管理员可以设置 vision_model，指定一个能看图的模型。";
+pub(crate) const HALF_SEEN: &str = "⚠️ 图片只读出了一部分（达到 max_tokens），请分开发送。";
+
+pub(crate) fn image_unseen(name: &str, why: &str) -> String {
+    format!("⚠️ 没有读取 {}：{why}。", text::abridge(name, 60))
+}
+
+pub(crate) fn vision_failed(kind: ErrorKind) -> String {
+    let why = match kind {
+        ErrorKind::BadKey => "的 API Key 无效，请管理员检查 vision_api_key",
+        ErrorKind::NoBalance => "的账户余额或额度不足",
+        ErrorKind::RegionRefused => "不向当前地区提供服务",
+        ErrorKind::UnknownModel => "不存在，请管理员检查这个设置",
+        ErrorKind::Moderated => "没有给出内容",
+        ErrorKind::Rejected | ErrorKind::ContextOverflow | ErrorKind::StaleReasoning => {
+            "不支持看图，或不接受这样的图片"
+        }
+        ErrorKind::RateLimited | ErrorKind::Timeout | ErrorKind::Unavailable => {
+            "暂时不可用，请稍后重新发送"
+        }
+    };
+    format!("⚠️ 图片没有被读取：视觉模型（vision_model）{why}。")
+}
 
 pub(crate) fn unchecked(figures: &[&str]) -> String {
     const MOST: usize = 8;

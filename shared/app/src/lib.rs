@@ -113,6 +113,9 @@ impl App {
             db: db.clone(),
             queue: ports.queue.clone(),
             model: agency.model,
+            vision: settings.vision_model.clone().map(|model| {
+                Arc::new(Client::new(http.clone(), model, None, settings.redactor.clone())) as _
+            }),
             tools: tools.clone(),
             settings: settings.agent.clone(),
             timezone: settings.timezone.clone(),

@@ -60,8 +60,8 @@ const MARKS: &[(ErrorKind, &[&str])] = &[
         ],
     ),
     (UnknownModel, &["model_not_found", "model not exist"]),
-    // llama.cpp answers 500 to a history that it cannot read.
-    (Rejected, &["failed to parse tool call arguments"]),
+    // llama.cpp answers 500 to a history that it cannot read, and to an image for a blind model.
+    (Rejected, &["failed to parse tool call arguments", "image input"]),
 ];
 
 /// A provider's error, as loosely as they come.

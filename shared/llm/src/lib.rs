@@ -16,6 +16,6 @@ mod wire;
 
 pub use client::Client;
 pub use error::{ErrorKind, ModelError};
-pub use message::{Message, Part, Reasoning, ToolCall, ToolResult};
+pub use message::{Image, Message, Part, Reasoning, ToolCall, ToolResult};
 pub use model::{BrokenCall, Delta, Model, OnDelta, Reply, Request, Stop};
 pub use tool::{BadDefinition, ToolDefinition};

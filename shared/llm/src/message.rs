@@ -1,5 +1,8 @@
 //! A conversation in no provider's format. These types are stored: change them only compatibly.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -9,6 +12,10 @@ pub enum Message {
     User {
         text: String,
     },
+    /// From the user, and one message with the user's texts beside it.
+    Images {
+        images: Vec<Image>,
+    },
     Assistant {
         parts: Vec<Part>,
     },
@@ -16,6 +23,31 @@ pub enum Message {
     Results {
         results: Vec<ToolResult>,
     },
+}
+
+/// A reference to a stored picture.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    /// Among its owner's files.
+    pub id: String,
+    pub media_type: String,
+    /// In bytes.
+    pub size: usize,
+    /// Never stored with the message. Whoever makes a request fills it in.
+    #[serde(skip)]
+    pub content: Bytes,
+}
+
+impl Image {
+    pub(crate) fn base64(&self) -> String {
+        STANDARD.encode(&self.content)
+    }
+
+    pub(crate) fn data_url(&self) -> String {
+        let mut url = format!("data:{};base64,", self.media_type);
+        STANDARD.encode_string(&self.content, &mut url);
+        url
+    }
 }
 
 /// A piece of an assistant message. Their order is the model's.
@@ -70,4 +102,21 @@ pub struct ToolResult {
     pub call_id: String,
     pub text: String,
     pub is_error: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_image_is_stored_without_its_content() {
+        let (id, media_type) = ("a.png".into(), "image/png".into());
+        let images = vec![Image { id, media_type, size: 3, content: "PNG".into() }];
+        assert_eq!(
+            json!(Message::Images { images }),
+            json!({"role": "images", "images": [{"id": "a.png", "media_type": "image/png", "size": 3}]})
+        );
+    }
 }

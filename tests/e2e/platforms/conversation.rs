@@ -78,6 +78,7 @@ async fn a_picture_lands_in_its_owners_files_and_comes_with_the_turn() {
         let ids = files::list(hosted.app.db(), &owner).await.unwrap();
         assert_eq!(hosted.app.file(&owner, &ids[0]).await.unwrap().unwrap(), picture);
         assert_has(product.model.requests()[0].last_user_text(), "[附件：图片1.jpg]");
+        assert_eq!(product.model.requests()[0].messages[0].images, [picture]);
     })
     .await;
 }

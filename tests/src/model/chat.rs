@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::answer::Reply;
 use super::seen::{Prompt, Role, Seen};
 use super::stream::{Events, pieces};
-use super::{digest, list, require, serial, string, text_of};
+use super::{digest, images, list, require, serial, string, text_of};
 
 const ID_BYTES: usize = 40;
 /// In a call's id, this precedes the digest of the reasoning that led to the call.
@@ -26,7 +26,12 @@ pub(super) fn read(body: &Value) -> Result<Prompt, String> {
         let text = || text_of(&message["content"], "text");
         match string(message, "role")? {
             "system" if at == 0 => prompt.system = text()?,
-            "user" => prompt.text(Role::User, &text()?),
+            "user" => images::read_user(
+                &message["content"],
+                ["text", "image_url"],
+                |part| part["image_url"]["url"].as_str(),
+                &mut prompt,
+            )?,
             "assistant" if !after_calls => read_assistant(message, &mut prompt)?,
             "tool" => prompt.result(string(message, "tool_call_id")?, text()?, false),
             other => return Err(format!("a message with the role {other} cannot be here")),

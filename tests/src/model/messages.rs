@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::answer::Reply;
 use super::seen::{Prompt, Role, Seen, is_identifier};
 use super::stream::{Events, pieces};
-use super::{digest, list, require, serial, string, text_of};
+use super::{digest, images, list, require, serial, string, text_of};
 
 const CACHE_MARKERS: usize = 4;
 
@@ -55,6 +55,11 @@ fn read_block(
 ) -> Result<(), String> {
     match (string(block, "type")?, role) {
         ("text", _) => prompt.text(role, filled_text(block)?),
+        ("image", Role::User) => {
+            let source = &block["source"];
+            require(source["type"] == "base64", "an image's source must be `base64`")?;
+            prompt.image(images::decode(string(source, "media_type")?, string(source, "data")?)?);
+        }
         ("thinking", Role::Assistant) => {
             require(block.get("cache_control").is_none(), "thinking takes no `cache_control`")?;
             let (text, signature) = (string(block, "thinking")?, string(block, "signature")?);

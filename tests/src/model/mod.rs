@@ -6,6 +6,7 @@
 
 mod answer;
 mod chat;
+mod images;
 mod messages;
 mod responses;
 mod seen;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::answer::Reply;
 use super::seen::{Prompt, Role, Seen};
 use super::stream::{Events, pieces};
-use super::{digest, list, require, serial, string, text_of};
+use super::{digest, images, list, require, serial, string, text_of};
 
 const ID_BYTES: usize = 64;
 /// In an item's id, this precedes the id of the reasoning item that it followed.
@@ -26,7 +26,12 @@ pub(super) fn read(body: &Value) -> Result<Prompt, String> {
         }
         match (item["type"].as_str().unwrap_or("message"), item["role"].as_str()) {
             ("message", Some("user")) => {
-                prompt.text(Role::User, &text_of(&item["content"], "input_text")?);
+                images::read_user(
+                    &item["content"],
+                    ["input_text", "input_image"],
+                    |part| part["image_url"].as_str().filter(|_| part["detail"].is_string()),
+                    &mut prompt,
+                )?;
             }
             ("message", Some("assistant")) => {
                 require(id_fits(item, "msg_"), "a message's id must begin with `msg`")?;

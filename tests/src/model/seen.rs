@@ -53,6 +53,8 @@ pub enum Role {
 pub struct SeenMessage {
     pub role: Role,
     pub text: String,
+    /// The content of each.
+    pub images: Vec<Vec<u8>>,
     /// Empty when none was passed back.
     pub reasoning: String,
     pub calls: Vec<SeenCall>,
@@ -134,6 +136,10 @@ impl Prompt {
         so_far.push_str(text);
     }
 
+    pub(super) fn image(&mut self, content: Vec<u8>) {
+        self.message(Role::User).images.push(content);
+    }
+
     pub(super) fn reasoning(&mut self, text: &str) {
         self.message(Role::Assistant).reasoning.push_str(text);
     }
@@ -159,8 +165,8 @@ impl Prompt {
 
     fn message(&mut self, role: Role) -> &mut SeenMessage {
         if self.messages.last().is_none_or(|last| last.role != role) {
-            let (text, reasoning, calls, results) = Default::default();
-            self.messages.push(SeenMessage { role, text, reasoning, calls, results });
+            let (text, images, reasoning, calls, results) = Default::default();
+            self.messages.push(SeenMessage { role, text, images, reasoning, calls, results });
         }
         self.messages.last_mut().unwrap()
     }

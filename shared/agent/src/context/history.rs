@@ -5,6 +5,9 @@ use xclaw_llm::{Message, Part, ToolResult};
 
 use crate::notices;
 
+/// About what providers count for a phone's screenshot, once they have scaled it down.
+const IMAGE_TOKENS: u64 = 1600;
+
 /// Removes signed reasoning, which is worthless once anything before it has changed. Plain
 /// reasoning stays: DeepSeek refuses a history without it.
 pub(crate) fn unsign(messages: &mut Vec<Message>) {
@@ -23,7 +26,7 @@ pub(crate) fn repair(messages: Vec<Message>) -> Vec<Message> {
     while let Some(message) = messages.next() {
         match message {
             Message::User { text } if text.trim().is_empty() => {}
-            Message::User { .. } => repaired.push(message),
+            Message::User { .. } | Message::Images { .. } => repaired.push(message),
             Message::Results { .. } => {}
             Message::Assistant { parts } => {
                 let mut found = Vec::new();
@@ -71,6 +74,7 @@ pub(crate) fn estimate_tokens(messages: &[Message]) -> u64 {
     };
     let of_message = |message: &Message| match message {
         Message::User { text } => text::estimate_tokens(text),
+        Message::Images { images } => images.len() as u64 * IMAGE_TOKENS,
         Message::Assistant { parts } => parts.iter().map(of_part).sum(),
         Message::Results { results } => {
             results.iter().map(|r| text::estimate_tokens(&r.text)).sum()

@@ -9,7 +9,7 @@ pub(crate) mod summary;
 use serde::{Deserialize, Serialize};
 use xclaw_core::db::{Changes, Db, DbError, Record, Stored};
 use xclaw_core::ports::{Expect, Key, Query};
-use xclaw_llm::Message;
+use xclaw_llm::{Image, Message};
 use xclaw_memory::Held;
 
 use crate::figures::Evidence;
@@ -124,6 +124,18 @@ impl Context {
         })
     }
 
+    /// Oldest first.
+    pub(crate) fn images(&self) -> impl Iterator<Item = &Image> {
+        let messages = self.blocks.iter().flat_map(|block| match &block.value {
+            Block::Summary { .. } => &[],
+            Block::Exchange { messages, .. } => messages.as_slice(),
+        });
+        messages.flat_map(|message| match message {
+            Message::Images { images } => images.as_slice(),
+            _ => &[],
+        })
+    }
+
     /// The numbers that users and tools have given.
     pub(crate) fn evidence(&self) -> Evidence {
         evidence(self.blocks.iter().map(|block| &block.value))
@@ -185,6 +197,8 @@ fn evidence<'a>(blocks: impl Iterator<Item = &'a Block>) -> Evidence {
         };
         for message in messages {
             match message {
+                // A model read these figures, and may have misread them.
+                Message::User { text } if text.starts_with(notices::DESCRIBED) => {}
                 Message::User { text } => evidence.add_text(text),
                 Message::Results { results } => {
                     results
@@ -192,7 +206,7 @@ fn evidence<'a>(blocks: impl Iterator<Item = &'a Block>) -> Evidence {
                         .filter(|result| !result.is_error)
                         .for_each(|result| evidence.add_text(&result.text));
                 }
-                Message::Assistant { .. } => {}
+                Message::Images { .. } | Message::Assistant { .. } => {}
             }
         }
     }

@@ -49,6 +49,7 @@ fn lines_of(message: &Message) -> Vec<String> {
     match message {
         // A memory that got into a summary could no longer be corrected or forgotten.
         Message::User { text } => vec![format!("用户：{}", without_recollection(text))],
+        Message::Images { .. } => Vec::new(),
         Message::Assistant { parts } => parts.iter().filter_map(of_part).collect(),
         Message::Results { results } => {
             results.iter().map(|result| format!("工具结果：{}", result.text)).collect()

@@ -35,6 +35,8 @@ pub struct Parts {
     pub db: Db,
     pub queue: Arc<dyn Queue>,
     pub model: Arc<dyn Model>,
+    /// Describes images for `model`. Without it, `model` is shown them.
+    pub vision: Option<Arc<dyn Model>>,
     pub tools: Arc<Toolbox>,
     pub settings: AgentSettings,
     /// For the time that the model is told, and for the day that budgets count in.

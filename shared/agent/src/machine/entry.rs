@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use xclaw_core::repo::usage::Usage;
 use xclaw_llm::Reply;
 
+use super::Sight;
 use crate::plan::Plan;
 use crate::tool::ToolOutcome;
 
@@ -24,6 +25,10 @@ pub(crate) enum Entry {
     },
     /// Earlier turns were summarised, at this cost.
     Compacted { usage: Usage },
+    /// The images that came with the message were read.
+    Looked { sight: Sight },
+    /// The provider refused a request with images, so the turn goes on without any.
+    Blinded,
     /// This turn's tool results were shortened after an overflow.
     Clipped,
     /// The provider refused earlier signed reasoning, so it was dropped.

@@ -4,6 +4,7 @@
 mod entry;
 mod progress;
 mod rounds;
+mod sight;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -12,6 +13,7 @@ use xclaw_llm::{Part, ToolCall};
 
 pub(crate) use self::entry::Entry;
 use self::progress::Progress;
+pub(crate) use self::sight::Sight;
 use crate::notices;
 use crate::plan::Plan;
 use crate::tool::ToolOutcome;
@@ -75,6 +77,8 @@ pub(crate) struct Machine {
     /// The answer is the model's own, and no notice.
     answered: bool,
     corrected: bool,
+    sight: Option<Sight>,
+    blind: bool,
     clipped: bool,
     unsigned: bool,
 }
@@ -97,6 +101,8 @@ impl Machine {
             answer: None,
             answered: false,
             corrected: false,
+            sight: None,
+            blind: false,
             clipped: false,
             unsigned: false,
         }
@@ -158,6 +164,14 @@ impl Machine {
                 }
             }
             Entry::Compacted { usage } => self.spent = self.spent.saturating_add(usage.tokens()),
+            Entry::Looked { sight } => {
+                self.spent = self.spent.saturating_add(sight.usage.tokens());
+                self.sight = Some(sight);
+            }
+            Entry::Blinded => {
+                self.blind = true;
+                self.sight.iter_mut().for_each(Sight::go_blind);
+            }
             Entry::Clipped => self.clipped = true,
             Entry::Unsigned => self.unsigned = true,
             Entry::Corrected { note } => {
@@ -195,7 +209,16 @@ impl Machine {
 
     /// Changes whenever this turn's earlier messages are rewritten.
     pub(crate) fn edits(&self) -> String {
-        format!("{}{}", u8::from(self.clipped), u8::from(self.unsigned))
+        let blind = if self.blind { "b" } else { "" };
+        format!("{}{}{blind}", u8::from(self.clipped), u8::from(self.unsigned))
+    }
+
+    pub(crate) fn sight(&self) -> Option<&Sight> {
+        self.sight.as_ref()
+    }
+
+    pub(crate) fn is_blind(&self) -> bool {
+        self.blind
     }
 
     pub(crate) fn can_unsign(&self) -> bool {

@@ -4,7 +4,7 @@ use xclaw_core::limits::TOOL_RESULT_CHARS;
 use xclaw_core::text;
 use xclaw_llm::{Message, ToolCall, ToolResult};
 
-use super::{Call, Item, Machine};
+use super::{Call, Item, Machine, Sight};
 use crate::context::history;
 use crate::tool::ToolOutcome;
 use crate::{fence, notices};
@@ -37,6 +37,7 @@ impl Machine {
                 }
             }
         }
+        messages.splice(1..1, self.sight.iter().flat_map(Sight::messages));
         messages
     }
 

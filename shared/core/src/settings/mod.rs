@@ -49,6 +49,8 @@ pub struct Settings {
     pub model: ModelSettings,
     /// Asked when `model` fails.
     pub fallback_model: Option<ModelSettings>,
+    /// Describes images for `model`, which then never gets one.
+    pub vision_model: Option<ModelSettings>,
     pub agent: AgentSettings,
     pub web: WebSettings,
     pub storage: StorageSettings,
@@ -134,7 +136,7 @@ impl Settings {
     }
 
     fn read_core(keys: &mut Reader) -> Result<Self, SettingsError> {
-        let (model, fallback_model) = model::read(keys)?;
+        let model = model::read_main(keys)?;
         let levels = [
             ("error", Level::ERROR),
             ("warn", Level::WARN),
@@ -146,8 +148,9 @@ impl Settings {
         };
         keys.text(Sources::SSM_PATH)?;
         Ok(Self {
+            fallback_model: model::read_other(keys, &model, "fallback")?,
+            vision_model: model::read_other(keys, &model, "vision")?,
             model,
-            fallback_model,
             agent: AgentSettings::read(keys)?,
             web: WebSettings::read(keys)?,
             storage: StorageSettings::read(keys)?,

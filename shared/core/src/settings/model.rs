@@ -123,14 +123,11 @@ impl ModelSettings {
 const APIS: [(&str, Api); 3] =
     [("messages", Api::Messages), ("chat", Api::Chat), ("responses", Api::Responses)];
 
-/// The main model and the fallback.
-pub(super) fn read(
-    keys: &mut Reader,
-) -> Result<(ModelSettings, Option<ModelSettings>), SettingsError> {
+pub(super) fn read_main(keys: &mut Reader) -> Result<ModelSettings, SettingsError> {
     let providers = Provider::ALL.map(|provider| (provider.name(), provider));
     let provider = keys.choice("llm_provider", &providers)?.unwrap_or(Provider::Anthropic);
     let (base_url, api) = endpoint(keys, provider, "base_url", "llm_api")?;
-    let main = ModelSettings {
+    Ok(ModelSettings {
         provider,
         api,
         base_url,
@@ -142,29 +139,37 @@ pub(super) fn read(
         thinking: keys.flag("thinking")?,
         extra_body: keys.object("llm_extra_body")?.unwrap_or_default(),
         anthropic_version: keys.text("anthropic_version")?.unwrap_or_else(|| "2023-06-01".into()),
-    };
+    })
+}
 
-    let other = keys.choice("fallback_provider", &providers)?;
-    let model = keys.text("fallback_model")?;
-    let own_url = keys.url("fallback_base_url")?.is_some();
-    let api_key = keys.header_secret("fallback_api_key")?;
-    let api = keys.choice("fallback_llm_api", &APIS)?;
+/// The model whose keys start with `role`, if one is set. What they leave out comes from `main`.
+pub(super) fn read_other(
+    keys: &mut Reader,
+    main: &ModelSettings,
+    role: &str,
+) -> Result<Option<ModelSettings>, SettingsError> {
+    let [provider_key, model_key, url_key, secret_key, api_format_key] =
+        ["provider", "model", "base_url", "api_key", "llm_api"].map(|key| format!("{role}_{key}"));
+    let providers = Provider::ALL.map(|provider| (provider.name(), provider));
+    let other = keys.choice(&provider_key, &providers)?;
+    let model = keys.text(&model_key)?;
+    let own_url = keys.url(&url_key)?.is_some();
+    let api_key = keys.header_secret(&secret_key)?;
+    let api = keys.choice(&api_format_key, &APIS)?;
     if other.is_none() && model.is_none() {
         if own_url || api_key.is_some() || api.is_some() {
-            keys.warn(
-                "there is no fallback until `fallback_model` or `fallback_provider` is set".into(),
-            );
+            keys.warn(format!("there is no {role} until `{model_key}` or `{provider_key}` is set"));
         }
-        return Ok((main, None));
+        return Ok(None);
     }
-    let provider = other.unwrap_or(provider);
+    let provider = other.unwrap_or(main.provider);
     let model = model.unwrap_or_else(|| provider.default_model().into());
     // The main key goes to the main endpoint and nowhere else.
-    let fallback = if provider == main.provider && !own_url {
+    let second = if provider == main.provider && !own_url {
         let api_key = api_key.or_else(|| main.api_key.clone());
         ModelSettings { model, api_key, api: api.unwrap_or(main.api), ..main.clone() }
     } else {
-        let (base_url, api) = endpoint(keys, provider, "fallback_base_url", "fallback_llm_api")?;
+        let (base_url, api) = endpoint(keys, provider, &url_key, &api_format_key)?;
         let (temperature, thinking, extra_body) = (None, None, Map::new());
         ModelSettings {
             provider,
@@ -178,18 +183,18 @@ pub(super) fn read(
             ..main.clone()
         }
     };
-    if !fallback.is_configured() && main.is_configured() {
-        let named_by = if other.is_some() { "fallback_provider" } else { "fallback_model" };
-        return Err(keys.bad(named_by, "it needs `fallback_api_key`".into()));
+    if !second.is_configured() && main.is_configured() {
+        let named_by = if other.is_some() { &provider_key } else { &model_key };
+        return Err(keys.bad(named_by, format!("it needs `{secret_key}`")));
     }
-    Ok((main, Some(fallback)))
+    Ok(Some(second))
 }
 
 fn endpoint(
     keys: &mut Reader,
     provider: Provider,
-    url_key: &'static str,
-    api_key: &'static str,
+    url_key: &str,
+    api_key: &str,
 ) -> Result<(Url, Api), SettingsError> {
     let own = keys.url(url_key)?;
     let usual = match provider {

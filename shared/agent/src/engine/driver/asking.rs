@@ -26,6 +26,7 @@ impl Driver<'_> {
         }
         let mut messages = self.context.messages(&binding);
         messages.extend(transcript);
+        let messages = self.illustrate(messages).await?;
 
         let (parts, narrator) = (&self.engine.parts, self.narrator);
         let group = turn::group(&self.record.request.owner, &self.record.request.conversation);
@@ -71,6 +72,10 @@ impl Driver<'_> {
             }
             (ErrorKind::ContextOverflow, _) if self.machine.can_clip() => Entry::Clipped,
             (ErrorKind::StaleReasoning, _) if self.machine.can_unsign() => Entry::Unsigned,
+            // Every provider words it differently, so asking without the images is the test.
+            (ErrorKind::Rejected | ErrorKind::ContextOverflow, _) if self.shows_images() => {
+                Entry::Blinded
+            }
             _ => return Err(Break::Model(error)),
         };
         Ok(self.journal(remedy, Changes::default()).await?)

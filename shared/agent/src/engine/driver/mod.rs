@@ -2,6 +2,7 @@
 
 mod asking;
 mod calling;
+mod looking;
 mod recalling;
 mod settling;
 mod starting;
@@ -90,6 +91,7 @@ pub(super) struct Driver<'a> {
     question: String,
     /// The text that follows it from the owner's memory, and what that adds to the context.
     recalled: (String, Held),
+    album: looking::Album,
     machine: Machine,
     began: Instant,
     /// The time that earlier attempts spent.
@@ -111,6 +113,7 @@ impl Driver<'_> {
             }
             let step = match self.machine.next() {
                 Next::Finish(answer) => return self.finish(answer).await,
+                Next::Ask if self.has_images_to_look_at() => self.look().await,
                 Next::Ask => self.ask().await,
                 Next::Run(pending) => self.call_tools(pending).await,
             };
@@ -172,6 +175,7 @@ impl Driver<'_> {
         let cost = match &entry {
             Entry::Replied { reply, .. } => Some(reply.usage),
             Entry::Compacted { usage } => Some(*usage),
+            Entry::Looked { sight } if sight.usage.tokens() > 0 => Some(sight.usage),
             _ => None,
         };
         if let Some(cost) = cost {
@@ -196,7 +200,8 @@ impl Driver<'_> {
 
     /// Names everything that comes before this turn's messages, and any rewriting of them.
     fn binding(&self) -> String {
-        id::digest(&[self.registry.prefix(), self.context.edition(), &self.machine.edits()])
+        let edits = format!("{} {}", self.machine.edits(), self.images_withheld());
+        id::digest(&[self.registry.prefix(), self.context.edition(), &edits])
     }
 
     fn partition(&self) -> String {

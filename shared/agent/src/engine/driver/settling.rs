@@ -21,7 +21,8 @@ impl Driver<'_> {
             return self.settle(Ending::completed(""), Vec::new()).await;
         }
         let note = self.unchecked_note(&answer);
-        self.settle_remembered(Ending::completed(paragraphs([&answer, &note]))).await
+        let unseen = self.machine.sight().map(|sight| sight.faults.join("\n")).unwrap_or_default();
+        self.settle_remembered(Ending::completed(paragraphs([&answer, &unseen, &note]))).await
     }
 
     pub(super) async fn finish_stopped(&mut self) -> Result<Ending, Halt> {

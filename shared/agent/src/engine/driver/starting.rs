@@ -205,6 +205,7 @@ impl<'a> Driver<'a> {
             context: Context::default(),
             question,
             recalled: <_>::default(),
+            album: <_>::default(),
             machine,
             began,
             elapsed_before: Duration::ZERO,

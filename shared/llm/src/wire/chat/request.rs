@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::endpoint::{Dialect, Endpoint};
@@ -14,10 +14,38 @@ const TOOLS_WITHOUT_REASONING: [&str; 3] = ["gpt-5.6", "gpt-6-sol", "gpt-6-luna"
 #[derive(Serialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 enum Turn<'a> {
-    System { content: &'a str },
-    User { content: Cow<'a, str> },
+    System {
+        content: &'a str,
+    },
+    User {
+        #[serde(serialize_with = "text_or_pieces")]
+        content: Vec<Piece<'a>>,
+    },
     Assistant(Assistant<'a>),
-    Tool { tool_call_id: Cow<'a, str>, content: &'a str },
+    Tool {
+        tool_call_id: Cow<'a, str>,
+        content: &'a str,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Piece<'a> {
+    Text { text: Cow<'a, str> },
+    ImageUrl { image_url: ImageUrl },
+}
+
+#[derive(Serialize)]
+struct ImageUrl {
+    url: String,
+}
+
+/// Models that cannot see often take no list at all.
+fn text_or_pieces<S: Serializer>(pieces: &[Piece<'_>], to: S) -> Result<S::Ok, S::Error> {
+    match pieces {
+        [Piece::Text { text }] => text.serialize(to),
+        _ => pieces.serialize(to),
+    }
 }
 
 #[derive(Default, Serialize)]
@@ -103,12 +131,14 @@ fn turns<'a>(to: &Endpoint, request: Request<'a>) -> serde_json::Result<Vec<Turn
     let mut ids = CallIds::default();
     for message in request.messages {
         match message {
-            Message::User { text } => match turns.last_mut() {
-                _ if filled(text).is_none() => {}
-                // Many chat templates insist that the roles alternate.
-                Some(Turn::User { content }) => append(content, "\n\n", text),
-                _ => turns.push(Turn::User { content: text.into() }),
-            },
+            Message::User { text } if filled(text).is_none() => {}
+            Message::User { text } => add_to_user(&mut turns, Piece::Text { text: text.into() }),
+            Message::Images { images } => {
+                for image in images {
+                    let image_url = ImageUrl { url: image.data_url() };
+                    add_to_user(&mut turns, Piece::ImageUrl { image_url });
+                }
+            }
             Message::Assistant { parts } => {
                 let turn = assistant(to, parts, &mut ids)?;
                 if filled(&turn.content).is_some() || !turn.tool_calls.is_empty() {
@@ -124,6 +154,19 @@ fn turns<'a>(to: &Endpoint, request: Request<'a>) -> serde_json::Result<Vec<Turn
     Ok(turns)
 }
 
+/// Many chat templates insist that the roles alternate.
+fn add_to_user<'a>(turns: &mut Vec<Turn<'a>>, piece: Piece<'a>) {
+    let Some(Turn::User { content }) = turns.last_mut() else {
+        return turns.push(Turn::User { content: vec![piece] });
+    };
+    match (content.last_mut(), piece) {
+        (Some(Piece::Text { text }), Piece::Text { text: more }) => {
+            text.to_mut().extend(["\n\n", &*more]);
+        }
+        (_, piece) => content.push(piece),
+    }
+}
+
 fn assistant<'a>(
     to: &Endpoint,
     parts: &'a [Part],
@@ -133,11 +176,11 @@ fn assistant<'a>(
     let mut turn = Assistant::default();
     for part in parts {
         match part {
-            Part::Text { text, .. } => append(&mut turn.content, "", text),
+            Part::Text { text, .. } => append(&mut turn.content, text),
             Part::Reasoning(reasoning) => {
                 let wanted = takes_any_reasoning || reasoning.origin == to.origin;
                 if wanted && reasoning.signed.is_none() {
-                    append(turn.reasoning_content.get_or_insert_default(), "", &reasoning.text);
+                    append(turn.reasoning_content.get_or_insert_default(), &reasoning.text);
                 }
             }
             Part::Call(call) => turn.tool_calls.push(Call {
@@ -156,10 +199,10 @@ fn assistant<'a>(
     Ok(turn)
 }
 
-fn append<'a>(text: &mut Cow<'a, str>, separator: &str, more: &'a str) {
+fn append<'a>(text: &mut Cow<'a, str>, more: &'a str) {
     if text.is_empty() {
         *text = more.into();
     } else {
-        text.to_mut().extend([separator, more]);
+        text.to_mut().push_str(more);
     }
 }

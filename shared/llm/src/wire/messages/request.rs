@@ -23,10 +23,18 @@ struct Turn<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Block<'a> {
     Text { text: &'a str },
+    Image { source: Source<'a> },
     Thinking { thinking: &'a str, signature: &'a str },
     RedactedThinking { data: &'a str },
     ToolUse { id: Cow<'a, str>, name: &'a str, input: &'a Map<String, Value> },
     ToolResult { tool_use_id: Cow<'a, str>, content: &'a str, is_error: bool },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: String,
 }
 
 /// Something at which a cached prefix may end.
@@ -98,6 +106,12 @@ fn turns<'a>(messages: &'a [Message], origin: &str) -> Vec<Turn<'a>> {
     for message in messages {
         let (role, blocks) = match message {
             Message::User { text } => ("user", Vec::from_iter(text_block(text))),
+            Message::Images { images } => {
+                let blocks = images.iter().map(|image| Block::Image {
+                    source: Source { media_type: &image.media_type, data: image.base64() },
+                });
+                ("user", blocks.collect())
+            }
             Message::Assistant { parts } => ("assistant", assistant(parts, origin, &mut ids)),
             Message::Results { results } => {
                 let blocks = results.iter().map(|result| Block::ToolResult {

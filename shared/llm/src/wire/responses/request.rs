@@ -17,7 +17,7 @@ enum Item<'a> {
         role: &'static str,
         #[serde(skip_serializing_if = "Option::is_none")]
         phase: Option<&'a str>,
-        content: [Content<'a>; 1],
+        content: Vec<Content<'a>>,
     },
     FunctionCall {
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,6 +38,7 @@ enum Item<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Content<'a> {
     InputText { text: &'a str },
+    InputImage { image_url: String, detail: &'static str },
     OutputText { text: &'a str },
 }
 
@@ -85,8 +86,18 @@ fn items<'a>(messages: &'a [Message], origin: &str) -> serde_json::Result<Vec<It
                 id: None,
                 role: "user",
                 phase: None,
-                content: [Content::InputText { text }],
+                content: vec![Content::InputText { text }],
             })),
+            Message::Images { images } => {
+                let content = images
+                    .iter()
+                    .map(|image| Content::InputImage {
+                        image_url: image.data_url(),
+                        detail: "auto",
+                    })
+                    .collect();
+                items.push(Item::Message { id: None, role: "user", phase: None, content });
+            }
             Message::Assistant { parts } => assistant(parts, origin, &mut ids, &mut items)?,
             Message::Results { results } => {
                 items.extend(results.iter().map(|result| Item::FunctionCallOutput {
@@ -121,7 +132,7 @@ fn assistant<'a>(
                 id: id("message"),
                 role: "assistant",
                 phase: phase.as_deref(),
-                content: [Content::OutputText { text }],
+                content: vec![Content::OutputText { text }],
             },
             Part::Call(call) => Item::FunctionCall {
                 id: id("function_call"),
