@@ -97,6 +97,27 @@ web_auth_token: ""
 #commission_min_us: 1
 #enabled_skills: [all]
 
+# --- Web ---
+
+# A key, or a SearXNG of your own, turns a search provider on. With none, DuckDuckGo is asked. Examples:
+#bocha_api_key: sk-...
+#tavily_api_key: tvly-...
+#serper_api_key: "..."
+#searxng_base_url: http://localhost:8888
+# The providers to ask, in order, when not all that are on. Example:
+#search_providers: [bocha, duckduckgo]
+# Private addresses that web_fetch may reach, and the only domains that it may. Examples:
+#web_fetch_allowed_networks: [10.1.0.0/16]
+#web_fetch_allowed_domains: [cninfo.com.cn, sse.com.cn]
+# web_fetch ignores HTTPS_PROXY, and uses this. Example:
+#web_fetch_proxy: http://127.0.0.1:7890
+#bocha_base_url: https://api.bochaai.com
+#tavily_base_url: https://api.tavily.com
+#serper_base_url: https://google.serper.dev
+#duckduckgo_base_url: https://html.duckduckgo.com
+#geocoding_base_url: https://geocoding-api.open-meteo.com
+#weather_base_url: https://api.open-meteo.com
+
 # --- Storage and logs ---
 
 #data_dir: ./xclaw.data

@@ -30,6 +30,7 @@ mod track_record;
 mod turns;
 mod users;
 mod watchlist;
+mod web;
 mod wechat_passive;
 mod wxmp;
 

@@ -15,6 +15,7 @@ pub mod platforms;
 pub mod product;
 pub mod recordings;
 mod server;
+pub mod web;
 
 pub use clock::TestClock;
 pub use gate::Gate;

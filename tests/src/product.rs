@@ -14,6 +14,7 @@ use tokio::process::{Child, Command};
 
 use crate::market::MarketServer;
 use crate::model::{Answer, KEY, ModelServer, Seen};
+use crate::web::WebServices;
 
 /// Long enough for a lease to lapse twice. It only keeps a broken test from hanging.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -21,6 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(90);
 pub struct Product {
     pub model: ModelServer,
     pub market: MarketServer,
+    pub web: WebServices,
     binary: PathBuf,
     home: TempDir,
     variables: BTreeMap<String, String>,
@@ -40,7 +42,10 @@ impl Product {
         let market = MarketServer::start().await;
         let (model_url, market_url) = (model.url().to_owned(), market.url().to_owned());
         let variables = crate::aws::variables(&market_url);
-        Self { model, market, binary: binary.into(), home: TempDir::new().unwrap(), variables }
+        let web = WebServices::start().await;
+        let on_loopback = web.settings();
+        Self { model, market, web, binary: binary.into(), home: TempDir::new().unwrap(), variables }
+            .with_settings(on_loopback)
             .set("llm_provider", "deepseek")
             .set("base_url", model_url)
             .set("api_key", KEY)

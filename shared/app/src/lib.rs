@@ -98,8 +98,7 @@ impl App {
         let mut skills = xclaw_tools::builtin(market, settings.commissions);
         skills.extend([xclaw_tools::messaging(channels.clone()), jobs.skill(), research.skill()]);
         skills.extend(xclaw_files::skills());
-        // web
-        skills.extend(xclaw_web::skills(&extensions.web));
+        skills.extend(xclaw_web::skills(&extensions.web, &http, &settings.timezone));
         skills.extend([xclaw_agent::planning(), xclaw_agent::sub_agent(agency.clone())]);
         skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));
         // installed skills
