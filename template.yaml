@@ -19,6 +19,11 @@ Parameters:
     MinValue: 2
     MaxValue: 1000
     Description: How many workers may send pushes at once. The rest are kept for chats.
+  McpEnabled:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Serves the tools to MCP clients at /mcp, under the API's token.
   FeishuEnabled:
     Type: String
     Default: "false"
@@ -48,6 +53,7 @@ Parameters:
 Conditions:
   # The China regions have none. There, the api function serves the chat routes too.
   HasFunctionUrls: !Not [!Equals [!Ref AWS::Partition, aws-cn]]
+  HasMcp: !Equals [!Ref McpEnabled, "true"]
   HasFeishu: !Equals [!Ref FeishuEnabled, "true"]
   HasWecom: !Equals [!Ref WecomEnabled, "true"]
   HasDingtalk: !Equals [!Ref DingtalkEnabled, "true"]
@@ -77,6 +83,7 @@ Globals:
         XCLAW_FUNCTION_ARN_PREFIX: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-
         XCLAW_FAILED_FIRINGS_ARN: !GetAtt FailedFirings.Arn
         XCLAW_SSM_PATH: !Ref SsmPath
+        XCLAW_MCP_SERVER_ENABLED: !Ref McpEnabled
         XCLAW_FEISHU_ENABLED: !Ref FeishuEnabled
         XCLAW_WECOM_ENABLED: !Ref WecomEnabled
         XCLAW_DINGTALK_ENABLED: !Ref DingtalkEnabled
@@ -262,6 +269,18 @@ Resources:
       Events:
         EveryRoute:
           Type: HttpApi
+
+  Mcp:
+    Type: AWS::Serverless::Function
+    Condition: HasMcp
+    Properties:
+      CodeUri: target/lambda/mcp
+      Role: !GetAtt WebRole.Arn
+      Timeout: 30
+      Events:
+        Endpoint:
+          Type: HttpApi
+          Properties: { Path: /mcp, Method: ANY }
 
   # A long turn goes on by redelivery and never by sending itself again, so Lambda's default
   # `RecursiveLoop: Terminate` can stay.
@@ -575,6 +594,9 @@ Outputs:
     Condition: HasFunctionUrls
     Description: /api/chat and /api/chat/stream, streamed and for up to 15 minutes.
     Value: !GetAtt ChatUrl.FunctionUrl
+  McpUrl:
+    Condition: HasMcp
+    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/mcp
   FeishuWebhookUrl:
     Condition: HasFeishu
     Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/feishu

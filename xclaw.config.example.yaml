@@ -117,6 +117,14 @@ web_auth_token: ""
 #duckduckgo_base_url: https://html.duckduckgo.com
 #geocoding_base_url: https://geocoding-api.open-meteo.com
 #weather_base_url: https://api.open-meteo.com
+# --- MCP: docs/mcp.md ---
+
+# Other programs' tools. An entry has a url with headers, or a command with args and env.
+#mcp_servers: [{name: desk, url: "http://localhost:3000", timeout: 10}]
+# Offers the tools at /mcp, under the API's token.
+#mcp_server_enabled: false
+# Values for $NAME in skills and in mcp_servers, where the environment and .env have none.
+#skill_variables: {DESK_TOKEN: your-token}
 
 # --- Storage and logs ---
 

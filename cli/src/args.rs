@@ -29,7 +29,7 @@ pub(crate) enum Command {
     Setup(Setup),
     /// Check the settings and the store
     Doctor {
-        /// Also call the model and each source of quotes
+        /// Also call the model, each MCP server and each source of quotes
         #[arg(long)]
         online: bool,
     },
@@ -41,6 +41,12 @@ pub(crate) enum Command {
     /// List tools, or run one with no model
     #[command(subcommand)]
     Tool(ToolCommand),
+    /// Serve the tools to an MCP client over standard input and output
+    Mcp {
+        /// The owner, as in /api/chat
+        #[arg(long, value_name = "ID", default_value = OwnerId::DEFAULT_CHAT_ID)]
+        chat_id: String,
+    },
     /// Add, list or revoke the users of multi-user mode
     User {
         #[command(subcommand)]

@@ -56,7 +56,7 @@ pub(crate) async fn run(config: &Path, online: bool) -> Result<ExitCode> {
         report.add(Grade::Warn, "settings", warning)?;
     }
     check_access(&mut report, settings)?;
-    check_storage(&mut report, &all).await?;
+    check_storage(&mut report, &all, online).await?;
     for model in std::iter::once(&settings.model).chain(&settings.fallback_model) {
         check_model(&mut report, model, settings, online).await?;
     }
@@ -79,7 +79,7 @@ pub(crate) async fn run(config: &Path, online: bool) -> Result<ExitCode> {
         }
     } else {
         output::line(
-            "Nothing was called. `xclaw doctor --online` tries the model, the chat platforms and the sources of quotes.",
+            "Nothing was called. `xclaw doctor --online` tries the model, the MCP servers, the chat platforms and the sources of quotes.",
         )?;
     }
     Ok(output::exit_code(!report.failed))
@@ -104,7 +104,7 @@ fn check_access(report: &mut Report, settings: &Settings) -> Result<()> {
     report.add(grade, "access", finding)
 }
 
-async fn check_storage(report: &mut Report, config: &Config) -> Result<()> {
+async fn check_storage(report: &mut Report, config: &Config, online: bool) -> Result<()> {
     let settings = &config.settings;
     let checked = async {
         let app = App::new(config.clone(), open::ports(settings).await?, Arc::new(SystemClock));
@@ -136,11 +136,31 @@ async fn check_storage(report: &mut Report, config: &Config) -> Result<()> {
         report.add(Grade::Warn, "strategy", &problem)?;
     }
     report.add(Grade::Ok, "strategy", &format!("{strategies} loaded"))?;
+    check_mcp_servers(report, &app, online).await?;
     let tools = app.tools().await;
     for warning in tools.warnings() {
         report.add(Grade::Warn, "tools", warning)?;
     }
     report.add(Grade::Ok, "tools", &format!("{} enabled", tools.definitions().count()))
+}
+
+async fn check_mcp_servers(report: &mut Report, app: &App, online: bool) -> Result<()> {
+    let servers = app.mcp_servers();
+    if online {
+        servers.refresh().await;
+    }
+    // Or counting the tools would call them.
+    servers.close();
+    for server in servers.health().await {
+        let (grade, finding) = match (server.fault, server.tools) {
+            (Some(why), _) => (Grade::Fail, format!("did not list its tools: {why}")),
+            (None, Some(tools)) if online => (Grade::Ok, format!("listed {tools} tools")),
+            (None, Some(tools)) => (Grade::Ok, format!("had {tools} tools when it last answered")),
+            (None, None) => (Grade::Warn, "has not listed its tools yet".into()),
+        };
+        report.add(grade, "mcp", &format!("`{}` {finding}", server.name))?;
+    }
+    Ok(())
 }
 
 async fn check_channels(report: &mut Report, config: &Config, online: bool) -> Result<()> {

@@ -62,6 +62,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Tool(ToolCommand::Run { name, arguments, whose }) => {
             tool::run(config, &name, arguments.as_deref(), &whose).await
         }
+        Command::Mcp { chat_id } => tool::serve(config, &chat_id).await,
         Command::Cron(command) => cron::run(config, command).await,
         Command::Ledger(command) => ledger::run(config, command).await,
         Command::Import(command) => import::run(config, command).await,

@@ -44,6 +44,7 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
             "no model is configured, so only quick commands and tools work; run `xclaw setup`"
         );
     }
+    app.greet_mcp_servers();
     let router = http::router(app.clone(), Surface::Server, access).merge(app.webhooks());
     let (stop_listening, stopped) = oneshot::channel::<()>();
     // Without this, each piece of a streamed reply can wait 40 ms for the one before it.

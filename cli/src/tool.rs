@@ -11,7 +11,7 @@ use xclaw_agent::ToolOutcome;
 use xclaw_app::App;
 use xclaw_core::text;
 
-use crate::args::{Format, Whose};
+use crate::args::{Format, Whose, web_owner};
 use crate::{attachments, open, output};
 
 /// As many quotes as one request to a source can hold.
@@ -19,6 +19,7 @@ const AT_A_TIME: usize = 60;
 
 pub(crate) async fn list(config: &Path, format: Option<Format>, json: bool) -> Result<ExitCode> {
     let app = open::quietly(config).await?;
+    app.refresh_mcp_tools().await;
     let registry = app.tools().await;
     let tools = registry.definitions();
     match format.or(json.then_some(Format::Anthropic)) {
@@ -31,7 +32,7 @@ pub(crate) async fn list(config: &Path, format: Option<Format>, json: bool) -> R
             for (tool, risk) in tools {
                 let risk = format!("{risk:?}").to_lowercase();
                 output::line(&format!(
-                    "{:<24}{risk:<8}{}",
+                    "{:<23} {risk:<8}{}",
                     tool.name,
                     tool.description.replace('\n', " ")
                 ))?;
@@ -63,6 +64,13 @@ pub(crate) async fn run(
     run_each(config, name, vec![arguments], whose).await
 }
 
+/// `xclaw mcp`.
+pub(crate) async fn serve(config: &Path, chat_id: &str) -> Result<ExitCode> {
+    let app = open::quietly(config).await?;
+    app.mcp_export(web_owner(chat_id, app.settings())?).serve_stdio().await?;
+    Ok(ExitCode::SUCCESS)
+}
+
 pub(crate) async fn quote(
     config: &Path,
     symbols: Vec<String>,
@@ -84,6 +92,9 @@ pub(crate) async fn run_each(
 ) -> Result<ExitCode> {
     let app = open::quietly(config).await?;
     let owner = whose.owner(app.settings())?;
+    if !app.has_tool(name).await {
+        app.refresh_mcp_tools().await;
+    }
     let mut outcomes =
         stream::iter(calls).map(|args| app.run_tool(owner.clone(), name, args)).buffered(AT_A_TIME);
     let (mut ok, mut gap) = (true, "");

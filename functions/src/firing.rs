@@ -30,5 +30,9 @@ pub async fn serve(function: Function) -> ExitCode {
 async fn fire(app: &App, function: Function, event: Value) -> Result<()> {
     let firing = xclaw_aws::firing(event).context("the event is no firing")?;
     ensure!(firing.function == function, "the firing is for `{}`", firing.function.name());
+    if function == Function::Maintenance {
+        // The other functions are frozen between requests, and may never finish a refresh.
+        app.mcp_servers().refresh().await;
+    }
     Ok(app.jobs().fire(&firing).await?)
 }

@@ -14,6 +14,9 @@ use xclaw_app::http::{Access, Deadline, Peer, Surface};
 
 use crate::deadline;
 
+/// An HTTP API waits no longer, whatever the function's own timeout.
+pub const GATEWAY_LIMIT: Duration = Duration::from_secs(30);
+
 /// `limit` is how long whatever stands in front of the function waits for it.
 pub fn router(app: App, surface: Surface, limit: Option<Duration>) -> Router {
     let access = Access::for_function(app.settings());

@@ -12,6 +12,7 @@ mod commands;
 mod crashes;
 mod fixture;
 mod hosted;
+mod mcp;
 mod memory;
 mod model_faults;
 mod moving;

@@ -10,6 +10,7 @@ pub mod faults;
 pub mod folders;
 mod gate;
 pub mod market;
+pub mod mcp;
 pub mod model;
 pub mod platforms;
 pub mod product;

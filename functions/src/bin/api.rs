@@ -1,13 +1,10 @@
 //! Every route behind API Gateway. Turns are left to the worker.
 
 use std::process::ExitCode;
-use std::time::Duration;
 
 use xclaw_app::http::Surface;
-use xclaw_functions::{http, run};
-
-/// An HTTP API waits no longer, whatever the function's own timeout.
-const GATEWAY_LIMIT: Duration = Duration::from_secs(30);
+use xclaw_functions::http::{self, GATEWAY_LIMIT};
+use xclaw_functions::run;
 
 #[tokio::main]
 async fn main() -> ExitCode {

@@ -6,12 +6,13 @@ mod chat;
 mod config;
 pub mod diagnosis;
 pub mod http;
+mod mcp;
 mod platforms;
 mod quick;
 mod statement;
 mod worker;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -52,6 +53,8 @@ struct Shared {
     installed: Arc<xclaw_skills::Library>,
     servers: Arc<xclaw_mcp::Servers>,
     tools: Arc<Toolbox>,
+    /// What MCP clients are offered.
+    exported: OnceLock<Arc<Toolbox>>,
     engine: Engine,
     /// Turns under way. They are tasks of their own, so that a client that leaves does not end one.
     turns: TaskTracker,
@@ -103,9 +106,7 @@ impl App {
         skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));
         // installed skills
         let installed = xclaw_skills::Library::new(extensions.skills.clone());
-        // mcp
-        let servers = xclaw_mcp::Servers::new(extensions.mcp.clone());
-        // all
+        let servers = xclaw_mcp::Servers::new(&extensions.mcp, &db, &settings.redactor);
         let catalogs: Vec<Arc<dyn Catalog>> = vec![installed.clone(), servers.clone()];
         let tools = Arc::new(Toolbox::new(skills, catalogs, &settings.enabled_skills));
         let engine = Engine::new(Parts {
@@ -134,6 +135,7 @@ impl App {
             installed,
             servers,
             tools,
+            exported: OnceLock::new(),
             engine,
             turns: TaskTracker::new(),
             closing: CancellationToken::new(),
@@ -171,6 +173,10 @@ impl App {
         self.0.tools.current().await
     }
 
+    pub async fn has_tool(&self, name: &str) -> bool {
+        self.0.tools.having(name).await.contains(name)
+    }
+
     /// Runs a tool for `owner` with no model.
     pub async fn run_tool(
         &self,
@@ -179,7 +185,7 @@ impl App {
         args: Map<String, Value>,
     ) -> Result<ToolOutcome, DbError> {
         let context = ToolContext::of(owner, self.0.db.clone()).await?;
-        self.tools().await.run(name, args, &context).await
+        self.0.tools.having(name).await.run(name, args, &context).await
     }
 
     /// Runs `stock_backtest` on the bars of `file`. Its `symbol` may be blank.
@@ -208,5 +214,6 @@ impl App {
         self.0.engine.suspend_all();
         self.0.closing.cancel();
         self.0.turns.wait().await;
+        self.0.servers.close();
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::Redactor;
@@ -19,6 +19,8 @@ pub enum Format {
 pub fn init(format: Format, level: Level, redactor: Redactor) {
     // Libraries log request bodies and headers at their finer levels, so `level` is for our crates.
     let filter = Targets::new().with_target("xclaw", level).with_default(level.min(Level::WARN));
+    // The MCP SDK logs each dialect that it tried in vain as an error, with the server's URL.
+    let filter = filter.with_target("rmcp", LevelFilter::OFF);
     let lines = tracing_subscriber::fmt::layer().with_writer(move || Redacted(redactor.clone()));
     let registry = tracing_subscriber::registry().with(filter);
     let _ = match format {

@@ -87,6 +87,11 @@ pub(super) fn call_tool() -> ToolDefinition {
     schema::define::<CallArgs>(CALL_TOOL)
 }
 
+/// The name of the tool that a call is meant for.
+pub(crate) fn target<'a>(name: &'a str, args: &'a Map<String, Value>) -> &'a str {
+    args.get("name").and_then(Value::as_str).filter(|_| name == CALL_TOOL).unwrap_or(name)
+}
+
 /// Turns a `call_tool` into the call inside it, so that the target's own checks apply.
 pub(super) fn unwrap_call(
     name: &str,

@@ -22,6 +22,7 @@ use xclaw_core::db::{Changes, DbError};
 use xclaw_core::repo::files::Attachment;
 
 pub use context::{Initiator, ToolContext};
+pub(crate) use discovery::target;
 pub(crate) use purse::Purse;
 pub(crate) use registry::Invocation;
 pub use registry::Registry;

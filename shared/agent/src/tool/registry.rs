@@ -122,6 +122,20 @@ impl Registry {
         self.tools.iter().any(|tool| tool.definition.name == name)
     }
 
+    pub fn only_reads(&self, name: &str) -> bool {
+        let mut tools = self.tools.iter();
+        tools.any(|tool| tool.definition.name == name && tool.effect == Effect::ReadOnly)
+    }
+
+    pub(super) fn delegates(&self, name: &str) -> bool {
+        self.tools.iter().any(|tool| tool.definition.name == name && tool.delegates)
+    }
+
+    /// Whether a call of `name` might go better with tools that have not arrived yet.
+    pub(crate) fn may_lack(&self, name: &str) -> bool {
+        name == FindTools::NAME || !self.contains(name)
+    }
+
     /// Runs a tool outside any turn, and stores what it changed.
     pub async fn run(
         &self,

@@ -13,6 +13,9 @@ pub trait Catalog: Send + Sync {
     /// Asked before every turn, so it answers from memory when it can, and gives the same `Arc`
     /// for as long as nothing has changed.
     async fn offer(&self) -> Arc<Offer>;
+
+    /// Waits briefly for skills that have never been offered and are on their way.
+    async fn settle(&self) {}
 }
 
 #[derive(Default)]
@@ -25,7 +28,7 @@ pub struct Offer {
 pub struct Toolbox {
     skills: Vec<Skill>,
     enabled: Vec<String>,
-    builtin: Registry,
+    builtin: Arc<Registry>,
     catalogs: Vec<Arc<dyn Catalog>>,
     latest: Mutex<Option<Assembly>>,
 }
@@ -38,7 +41,7 @@ struct Assembly {
 impl Toolbox {
     /// Where names clash, `skills` come first and then `catalogs` in order.
     pub fn new(skills: Vec<Skill>, catalogs: Vec<Arc<dyn Catalog>>, enabled: &[String]) -> Self {
-        let builtin = Registry::new(skills.clone(), enabled);
+        let builtin = Arc::new(Registry::new(skills.clone(), enabled));
         Self { skills, enabled: enabled.to_vec(), builtin, catalogs, latest: Mutex::default() }
     }
 
@@ -50,6 +53,21 @@ impl Toolbox {
     /// The built-in skills, enabled or not.
     pub fn builtin_skills(&self) -> &[Skill] {
         &self.skills
+    }
+
+    /// Like [`Self::current`], for a search or for a name that it lacked.
+    pub async fn settled(&self) -> Arc<Registry> {
+        join_all(self.catalogs.iter().map(|catalog| catalog.settle())).await;
+        self.current().await
+    }
+
+    /// The tools for a call of `name` outside any turn. A built-in one that works alone wakes no catalog.
+    pub async fn having(&self, name: &str) -> Arc<Registry> {
+        if !self.builtin.may_lack(name) && !self.builtin.delegates(name) {
+            return self.builtin.clone();
+        }
+        let current = self.current().await;
+        if current.may_lack(name) { self.settled().await } else { current }
     }
 
     /// Every enabled tool. A warning is logged when it first appears.

@@ -77,7 +77,7 @@ async fn collect(body: Body, limit: usize) -> Result<Vec<u8>, ApiError> {
     Ok(bytes)
 }
 
-fn is_json(headers: &HeaderMap) -> bool {
+pub(super) fn is_json(headers: &HeaderMap) -> bool {
     let given =
         headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let kind = given.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
@@ -91,15 +91,20 @@ fn parse(bytes: &[u8]) -> Result<Value, ApiError> {
     if text.trim().is_empty() {
         return Ok(Map::new().into());
     }
-    if depth(text) > JSON_DEPTH {
-        let why = format!("The JSON is nested deeper than the limit of {JSON_DEPTH} levels");
-        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, why));
-    }
+    check_depth(text)?;
     match serde_json::from_str(text) {
         Ok(object @ Value::Object(_)) => Ok(object),
         Ok(_) => Err(ApiError::invalid("dict_type", &["body"], "The body must be a JSON object")),
         Err(error) => Err(invalid(format!("The body is not valid JSON: {error}"))),
     }
+}
+
+pub(super) fn check_depth(json: &str) -> Result<(), ApiError> {
+    if depth(json) > JSON_DEPTH {
+        let why = format!("The JSON is nested deeper than the limit of {JSON_DEPTH} levels");
+        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, why));
+    }
+    Ok(())
 }
 
 fn depth(json: &str) -> usize {

@@ -7,6 +7,7 @@ mod docs;
 mod error;
 mod files;
 mod input;
+mod mcp;
 mod owner;
 mod record;
 mod reports;
@@ -48,8 +49,10 @@ pub enum Surface {
     Server,
     /// The chat routes, run in place.
     ChatFunction,
-    /// Every route, with turns left to the worker.
+    /// Every route but `/mcp`, with turns left to the worker.
     ApiFunction,
+    /// `/mcp` alone.
+    McpFunction,
 }
 
 /// A request extension: the other end of the connection. Without it, axum's `ConnectInfo` is used.
@@ -84,6 +87,7 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
         .routes(routes!(files::download));
     let router = match surface {
         Surface::ChatFunction => chat_routes.split_for_parts().0,
+        Surface::McpFunction => Router::new(),
         Surface::Server | Surface::ApiFunction => docs::mount(
             chat_routes
                 .routes(routes!(sessions::list))
@@ -107,6 +111,10 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(wxmp::login))
                 .routes(routes!(tools::run)),
         ),
+    };
+    let router = match surface {
+        Surface::Server | Surface::McpFunction => router.merge(mcp::routes(&app)),
+        Surface::ChatFunction | Surface::ApiFunction => router,
     };
     let cors = CorsLayer::new()
         .allow_origin(CORS_ORIGINS.map(HeaderValue::from_static))

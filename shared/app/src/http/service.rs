@@ -54,6 +54,7 @@ pub(super) async fn config(
         ("stock_market_default", json!(settings.market.default_market)),
         ("strategy_bias_threshold", json!(settings.research.bias_threshold)),
         ("strategy_report_max_symbols", json!(settings.research.report_max_symbols)),
+        ("mcp_server_enabled", json!(api.app.0.extensions.mcp.server_enabled)),
         ("enabled_skills", json!(settings.enabled_skills)),
     ];
     let mut config = settings.reported.clone();

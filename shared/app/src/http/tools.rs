@@ -18,7 +18,7 @@ use super::input::{JsonBody, Params, Segment};
 #[into_params(parameter_in = Query)]
 pub(super) struct Whose {
     /// The owner to act for. The default is `web_default`.
-    chat_id: Option<String>,
+    pub chat_id: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -59,7 +59,7 @@ pub(super) async fn run(
     JsonBody(args): JsonBody<Map<String, Value>>,
 ) -> Result<Json<ToolReply>, ApiError> {
     let owner = caller.owner(whose.chat_id.as_deref(), "query")?;
-    if !api.app.tools().await.contains(&name) {
+    if !api.app.has_tool(&name).await {
         return Err(ApiError::not_found(&format!("tool: {}", text::abridge(&name, 64))));
     }
     caller.spend(&api).await?;

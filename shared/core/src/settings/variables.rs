@@ -18,7 +18,7 @@ impl Variables {
         self.0.get(name).map(String::as_str)
     }
 
-    pub(super) fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
+    pub fn read(keys: &mut Reader) -> Result<Self, SettingsError> {
         let mut variables = keys.environment().clone();
         for (name, value) in keys.object(KEY)?.unwrap_or_default() {
             if value.is_array() || value.is_object() {

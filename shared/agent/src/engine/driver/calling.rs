@@ -10,7 +10,7 @@ use xclaw_core::db::{Changes, DbError};
 
 use super::{Break, Driver};
 use crate::machine::{Entry, Pending};
-use crate::tool::{Effect, Initiator, Invocation, Purse, ToolContext};
+use crate::tool::{Effect, Initiator, Invocation, Purse, ToolContext, target};
 use crate::turn::{Ending, LeaseError};
 
 const AT_A_TIME: usize = 5;
@@ -20,6 +20,7 @@ impl Driver<'_> {
     /// Runs the next stretch of read-only calls side by side, or else the next call alone, so that a
     /// read which follows a write sees it.
     pub(super) async fn call_tools(&mut self, pending: Vec<Pending>) -> Result<(), Break> {
+        self.catch_up(&pending).await?;
         let context = self.tool_context().await?;
         let round = self.machine.rounds();
         let context_of = |call: usize| context.part(&format!("{round} {call}"));
@@ -50,6 +51,20 @@ impl Driver<'_> {
         while let Some((call, outcome)) = self.attend(finished.next()).await? {
             self.count_errands(&context).await?;
             self.journal(Entry::returned(call, outcome), Changes::default()).await?;
+        }
+        Ok(())
+    }
+
+    /// A turn does not wait for a server's first list of tools until the model looks for one.
+    async fn catch_up(&mut self, pending: &[Pending]) -> Result<(), Break> {
+        let mut names = pending.iter().map(|it| target(&it.call.name, &it.call.arguments));
+        if names.any(|name| self.registry.may_lack(name)) {
+            let tools = &self.engine.parts.tools;
+            let newer = self.attend(tools.settled()).await?;
+            // Signed reasoning is bound to the prompt that the turn began with.
+            if newer.prefix() == self.registry.prefix() {
+                self.registry = newer;
+            }
         }
         Ok(())
     }

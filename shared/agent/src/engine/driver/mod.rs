@@ -77,7 +77,7 @@ impl<E: Into<Halt>> From<E> for Break {
 
 pub(super) struct Driver<'a> {
     engine: &'a Engine,
-    /// The tools as they were when this attempt began.
+    /// The tools as they were when this attempt began, or when the model last looked for one.
     registry: Arc<Registry>,
     slot: &'a Slot,
     narrator: &'a Narrator,
