@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod compaction;
+mod guidance;
 mod images;
 mod ledger;
 mod memory;

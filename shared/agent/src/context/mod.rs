@@ -136,6 +136,14 @@ impl Context {
         })
     }
 
+    /// Whether `words` came with an earlier message of the user's.
+    pub(crate) fn was_told(&self, words: &str) -> bool {
+        let holds = |it: &Message| matches!(it, Message::User { text } if text.contains(words));
+        self.blocks.iter().any(|block| {
+            matches!(&block.value, Block::Exchange { messages, .. } if messages.iter().any(holds))
+        })
+    }
+
     /// The numbers that users and tools have given.
     pub(crate) fn evidence(&self) -> Evidence {
         evidence(self.blocks.iter().map(|block| &block.value))

@@ -2,6 +2,7 @@
 
 mod context;
 mod discovery;
+mod guidance;
 mod purse;
 mod read_more;
 mod registry;

@@ -14,6 +14,7 @@ use xclaw_core::{OwnerId, id, text};
 use xclaw_llm::ToolDefinition;
 
 use super::discovery::{self, FindTools};
+use super::guidance::{Menu, Trigger};
 use super::read_more::ReadMore;
 use super::{
     Effect, Entry, Output, Risk, Skill, Tool, ToolContext, ToolError, ToolOutcome, Writes,
@@ -30,19 +31,17 @@ pub struct Registry {
     prefix: OnceLock<String>,
     warnings: Vec<String>,
     readers: OnceLock<Arc<Self>>,
+    triggers: Vec<Trigger>,
 }
 
 impl Registry {
     /// Keeps the skills named in `enabled`. An empty list, or one with `all` in it, keeps them all.
     pub fn new(mut skills: Vec<Skill>, enabled: &[String]) -> Self {
         skills.sort_by_key(|skill| skill.replaceable);
-        let same =
-            |a: &str, b: &str| a.replace('-', "_").eq_ignore_ascii_case(&b.replace('-', "_"));
-        let everything = enabled.is_empty() || enabled.iter().any(|name| same(name, "all"));
         let mut warnings: Vec<_> = enabled
             .iter()
             .filter(|name| {
-                !same(name, "all") && !skills.iter().any(|skill| same(name, &skill.name))
+                !name.eq_ignore_ascii_case("all") && !skills.iter().any(|it| it.is_called(name))
             })
             .map(|name| {
                 let known: Vec<_> = skills.iter().map(|skill| skill.name.as_str()).collect();
@@ -55,12 +54,10 @@ impl Registry {
         let mut taken = HashSet::from(
             [ReadMore::NAME, FindTools::NAME, discovery::CALL_TOOL].map(String::from),
         );
-        for skill in skills {
-            if skill.optional && !everything && !enabled.iter().any(|name| same(name, &skill.name))
-            {
-                continue;
-            }
+        let (mut menu, mut triggers) = (Menu::default(), Vec::new());
+        for skill in skills.into_iter().filter(|skill| skill.is_enabled_by(enabled)) {
             system.extend(skill.prompt.iter().flat_map(|prompt| ["\n", prompt.trim_end(), "\n"]));
+            let first = tools.len();
             for tool in skill.tools {
                 let mut choices = [Some(tool.clone()), tool.under_alias()].into_iter().flatten();
                 match choices.find(|choice| taken.insert(choice.definition.name.clone())) {
@@ -72,9 +69,14 @@ impl Registry {
                     )),
                 }
             }
+            if let Some(summary) = &skill.summary {
+                menu.add(tools.iter().skip(first).map(|it| it.definition.name.as_str()), summary);
+            }
+            triggers.extend(skill.trigger);
         }
+        system += &menu.text();
         tools.push(Entry::of(ReadMore));
-        Self { system, warnings, ..Self::searchable(tools) }
+        Self { system, warnings, triggers, ..Self::searchable(tools) }
     }
 
     /// `tools`, with `find_tools` and `call_tool` for those that are not listed.
@@ -82,8 +84,8 @@ impl Registry {
         tools.push(Entry::of(FindTools(tools.clone())));
         let listed = tools.iter().filter(|tool| tool.listed).map(|tool| tool.definition.clone());
         let listed = listed.chain([discovery::call_tool()]).collect();
-        let (system, prefix, warnings, readers) = <_>::default();
-        Self { tools, listed, system, prefix, warnings, readers }
+        let (system, prefix, warnings, readers, triggers) = <_>::default();
+        Self { tools, listed, system, prefix, warnings, readers, triggers }
     }
 
     /// The tools that only read, run no errands and are not the administrator's alone.
@@ -104,8 +106,8 @@ impl Registry {
     /// Just these tools, each described in every request. For an errand.
     pub fn of_only(skill: Skill) -> Self {
         let listed = skill.tools.iter().map(|tool| tool.definition.clone()).collect();
-        let (system, prefix, warnings, readers) = <_>::default();
-        Self { tools: skill.tools, listed, system, prefix, warnings, readers }
+        let (system, prefix, warnings, readers, triggers) = <_>::default();
+        Self { tools: skill.tools, listed, system, prefix, warnings, readers, triggers }
     }
 
     /// What is wrong with the skills or with `enabled_skills`.
@@ -163,6 +165,11 @@ impl Registry {
 
     pub(crate) fn system_prompt(&self) -> &str {
         &self.system
+    }
+
+    /// The instructions of the skills whose keywords are in `message`, each ready to follow it.
+    pub(crate) fn guidance(&self, message: &str) -> Vec<String> {
+        Trigger::fired(&self.triggers, message)
     }
 
     /// Stands for the system prompt and the tool list, to which signed reasoning is bound.

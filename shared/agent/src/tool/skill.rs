@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use serde_json::{Map, Value};
 use xclaw_llm::ToolDefinition;
 
+use super::guidance::Trigger;
 use super::{Effect, Output, Risk, Tool, ToolContext, ToolError, schema};
 
 /// A named group of tools that `enabled_skills` turns on or off.
@@ -17,21 +18,59 @@ pub struct Skill {
     pub(super) prompt: Option<String>,
     pub(super) optional: bool,
     pub(super) replaceable: bool,
+    pub(super) summary: Option<String>,
+    pub(super) trigger: Option<Trigger>,
+    other_name: Option<String>,
 }
 
 impl Skill {
     pub fn new(name: impl Into<String>) -> Self {
+        let (tools, prompt, replaceable, summary, trigger, other_name) = <_>::default();
         Self {
             name: name.into(),
-            tools: Vec::new(),
-            prompt: None,
+            tools,
+            prompt,
             optional: true,
-            replaceable: false,
+            replaceable,
+            summary,
+            trigger,
+            other_name,
         }
     }
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.tools.iter().map(|tool| tool.definition.name.as_str())
+    }
+
+    /// An empty list, or one with `all` in it, enables every skill.
+    pub fn is_enabled_by(&self, enabled: &[String]) -> bool {
+        let is_wanted = |name: &String| name.eq_ignore_ascii_case("all") || self.is_called(name);
+        !self.optional || enabled.is_empty() || enabled.iter().any(is_wanted)
+    }
+
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        let name = name.replace('-', "_");
+        let mut own = self.other_name.iter().chain([&self.name]);
+        own.any(|own| own.replace('-', "_").eq_ignore_ascii_case(&name))
+    }
+
+    /// A second name for `enabled_skills`, such as that of its file.
+    pub fn also_called(self, name: impl Into<String>) -> Self {
+        Self { other_name: Some(name.into()), ..self }
+    }
+
+    /// Gives it a line in the system prompt, while there is room.
+    pub fn with_summary(self, summary: impl Into<String>) -> Self {
+        Self { summary: Some(summary.into()), ..self }
+    }
+
+    /// Text that follows a user's message with one of `keywords` in it.
+    pub fn with_trigger(self, keywords: &[String], instructions: String) -> Self {
+        Self { trigger: Some(Trigger::new(keywords, instructions)), ..self }
     }
 
     pub fn with<T: Tool>(mut self, tool: T) -> Self {

@@ -31,6 +31,9 @@ pub(crate) struct TurnRecord {
     /// The plan that it starts with, likewise.
     #[serde(default, skip_serializing_if = "Plan::is_empty")]
     pub plan: Plan,
+    /// The instructions of the skills that its message triggered, likewise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guidance: Vec<String>,
 }
 
 impl Record for TurnRecord {}
@@ -47,6 +50,7 @@ impl TurnRecord {
             recollection: None,
             notes: Vec::new(),
             plan: Plan::default(),
+            guidance: Vec::new(),
         }
     }
 
@@ -69,6 +73,7 @@ impl TurnRecord {
         self.request.attachments.clear();
         self.notes.clear();
         self.plan = Plan::default();
+        self.guidance.clear();
         self.recollection = None;
         self.state = State::Erased;
     }

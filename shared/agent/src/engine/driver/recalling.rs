@@ -44,13 +44,15 @@ pub(super) async fn read(
 }
 
 impl Driver<'_> {
-    /// Also appends to the message what `context` lacks of the recollection, so that a compaction
-    /// takes no memory from the turn that it happens in.
+    /// Also appends to the message what `context` lacks of the skills' instructions and of the
+    /// recollection, so that a compaction takes neither from the turn that it happens in.
     pub(super) fn set_context(&mut self, context: Context) {
         if let Some(recollection) = &self.record.recollection {
             self.recalled = recollection.beyond(context.recalled());
-            self.machine.restate(format!("{}{}", self.question, self.recalled.0));
         }
+        let unheard = self.record.guidance.iter().filter(|text| !context.was_told(text));
+        let guidance: String = unheard.map(String::as_str).collect();
+        self.machine.restate(format!("{}{guidance}{}", self.question, self.recalled.0));
         self.context = context;
     }
 }

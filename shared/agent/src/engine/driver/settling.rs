@@ -145,6 +145,7 @@ impl Driver<'_> {
         self.record.recollection = None;
         self.record.notes.clear();
         self.record.plan = <_>::default();
+        self.record.guidance.clear();
         self.record.state = State::Ended(ending.clone());
         self.shelf.put_fenced_record(&mut changes, &self.record);
         self.lease.release(changes).await?;

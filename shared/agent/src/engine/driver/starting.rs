@@ -157,6 +157,10 @@ impl<'a> Driver<'a> {
             }
             State::Queued | State::Ended(_) | State::Erased => {
                 lease.head.last_message += u64::from(request.input.question().is_some());
+                if let Input::Message(text) | Input::Scheduled { prompt: text, .. } = &request.input
+                {
+                    record.guidance = registry.guidance(text);
+                }
                 if let Input::Message(said) | Input::Command { said, .. } = &request.input {
                     record.notes = std::mem::take(&mut lease.head.notes);
                     if matches!(request.input, Input::Message(_)) {
