@@ -96,6 +96,11 @@ web_auth_token: ""
 #commission_rate_us: 0.0001
 #commission_min_us: 1
 #enabled_skills: [all]
+#skills_dir: ./xclaw.data/skills
+# Skills' code can read everyone's data. Unless this is set, it is off on Lambda and in multi_user_mode.
+#skill_code_enabled: true
+# For installing skills where GitHub is blocked. Example:
+#github_relay_url: https://relay.example.com
 
 # --- Web ---
 

@@ -47,6 +47,14 @@ pub(crate) enum Command {
         #[arg(long, value_name = "ID", default_value = OwnerId::DEFAULT_CHAT_ID)]
         chat_id: String,
     },
+    /// List, install or remove skills
+    Skill {
+        #[command(subcommand)]
+        command: crate::skill::SkillCommand,
+        /// Print JSON, one line for each result
+        #[arg(long, global = true)]
+        json: bool,
+    },
     /// Add, list or revoke the users of multi-user mode
     User {
         #[command(subcommand)]

@@ -16,6 +16,7 @@ mod output;
 mod report;
 mod setup;
 mod signals;
+mod skill;
 mod start;
 mod status;
 mod tool;
@@ -56,6 +57,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Setup(options) => setup::run(config, options).await,
         Command::Doctor { online } => doctor::run(config, online).await,
         Command::Status(whose) => status::run(config, &whose).await,
+        Command::Skill { command, json } => skill::run(config, command, json).await,
         Command::User { command, json } => user::run(config, command, json).await,
         Command::Chat(options) => chat::run(config, options).await,
         Command::Tool(ToolCommand::List { format, json }) => tool::list(config, format, json).await,

@@ -128,7 +128,7 @@ pub(crate) async fn restore(config: &Path, options: Restore) -> Result<ExitCode>
     if restored.refused_shared > 0 {
         let count = restored.refused_shared;
         output::line(&format!(
-            "Not restored: {count} record(s) of users, links and the track record, which clash with what is here."
+            "Not restored: {count} record(s) of users, links, skills and the track record, which clash with what is here."
         ))?;
     }
     Ok(output::exit_code(ok))

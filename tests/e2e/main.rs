@@ -25,6 +25,7 @@ mod reports;
 mod schedules;
 mod sessions;
 mod setup;
+mod skills;
 mod statements;
 mod streaming;
 mod track_record;

@@ -28,3 +28,4 @@ mod mcp;
 mod platforms;
 mod refusals;
 mod schedules;
+mod skills;

@@ -30,6 +30,7 @@ use xclaw_jobs::Jobs;
 use xclaw_llm::Client;
 use xclaw_market::MarketData;
 use xclaw_research::Research;
+use xclaw_skills::{Library, SkillError, Summary};
 
 pub use chat::{BadMessage, Inbound};
 pub use config::Config;
@@ -50,7 +51,7 @@ struct Shared {
     jobs: Jobs,
     research: Research,
     extensions: config::Extensions,
-    installed: Arc<xclaw_skills::Library>,
+    installed: Arc<Library>,
     servers: Arc<xclaw_mcp::Servers>,
     tools: Arc<Toolbox>,
     /// What MCP clients are offered.
@@ -104,8 +105,8 @@ impl App {
         skills.extend(xclaw_web::skills(&extensions.web, &http, &settings.timezone));
         skills.extend([xclaw_agent::planning(), xclaw_agent::sub_agent(agency.clone())]);
         skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));
-        // installed skills
-        let installed = xclaw_skills::Library::new(extensions.skills.clone());
+        let installed =
+            Library::new(extensions.skills.clone(), &settings, db.clone(), http.clone());
         let servers = xclaw_mcp::Servers::new(&extensions.mcp, &db, &settings.redactor);
         let catalogs: Vec<Arc<dyn Catalog>> = vec![installed.clone(), servers.clone()];
         let tools = Arc::new(Toolbox::new(skills, catalogs, &settings.enabled_skills));
@@ -175,6 +176,19 @@ impl App {
 
     pub async fn has_tool(&self, name: &str) -> bool {
         self.0.tools.having(name).await.contains(name)
+    }
+
+    pub fn skills(&self) -> &Library {
+        &self.0.installed
+    }
+
+    /// Every skill, whether it is built in or not, and whether it loads or not.
+    pub async fn list_skills(&self) -> Result<Vec<Summary>, SkillError> {
+        self.0.installed.list(self.0.tools.builtin_skills()).await
+    }
+
+    pub async fn remove_skill(&self, name: &str) -> Result<Summary, SkillError> {
+        self.0.installed.remove(name, self.0.tools.builtin_skills()).await
     }
 
     /// Runs a tool for `owner` with no model.

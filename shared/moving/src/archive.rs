@@ -50,16 +50,18 @@ pub(crate) enum Table {
     Users,
     Links,
     Calls,
+    Skills,
 }
 
 impl Table {
-    pub(crate) const ALL: [Self; 3] = [Self::Users, Self::Links, Self::Calls];
+    pub(crate) const ALL: [Self; 4] = [Self::Users, Self::Links, Self::Calls, Self::Skills];
 
     pub(crate) fn partition(self) -> &'static str {
         match self {
             Self::Users => "users",
             Self::Links => "links",
             Self::Calls => "calls",
+            Self::Skills => "skills",
         }
     }
 }

@@ -29,7 +29,7 @@ pub struct Restored {
     pub added: Counts,
     /// Owners who have data here that the file does not. Nothing of theirs was written.
     pub refused: Vec<OwnerId>,
-    /// Users, links and calls that were not written, because they differ here or concern such an owner.
+    /// Users, links, calls and skills that were not written, because they differ here or concern such an owner.
     pub refused_shared: u64,
 }
 
@@ -133,11 +133,15 @@ impl Checked {
             strangers
                 .extend(here.iter().map(OwnerId::key).filter(|it| !self.pieces.contains_key(it)));
         }
+        let differs = |which| {
+            shared.iter().filter(|(table, ..)| *table == which).any(|(table, sort, record)| {
+                let here = present.get(&Key::new(table.partition(), sort));
+                here.is_some_and(|it| it.json.get() != record.json.get())
+            })
+        };
         // A user's token is a record of its own, and must not come back for one who was revoked here.
-        let users_differ = shared.iter().any(|(table, sort, record)| {
-            let here = present.get(&Key::new(table.partition(), sort));
-            *table == Table::Users && here.is_some_and(|it| it.json.get() != record.json.get())
-        });
+        // A skill's files are of no use without its place in the index.
+        let (users_differ, skills_differ) = (differs(Table::Users), differs(Table::Skills));
         // Totals are true only of the calls that they were summed from, so two records never mix.
         let calls_here = present.keys().filter(|key| key.partition == Table::Calls.partition());
         let calls_alike = shared.iter().filter(|(table, sort, record)| {
@@ -150,6 +154,7 @@ impl Checked {
             let mixes = match table {
                 Table::Users => users_differ,
                 Table::Calls => calls_differ,
+                Table::Skills => skills_differ,
                 Table::Links => {
                     strangers.contains(&sort) || home.is_ok_and(|it| strangers.contains(&it))
                 }

@@ -13,6 +13,7 @@ mod record;
 mod reports;
 mod service;
 mod sessions;
+mod skills;
 mod statements;
 mod stream;
 mod tasks;
@@ -107,6 +108,8 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(reports::run))
                 .routes(routes!(reports::show))
                 .routes(routes!(reports::page))
+                .routes(routes!(skills::list, skills::install))
+                .routes(routes!(skills::remove))
                 .routes(routes!(statements::import))
                 .routes(routes!(wxmp::login))
                 .routes(routes!(tools::run)),
