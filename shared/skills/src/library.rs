@@ -53,9 +53,16 @@ impl Library {
 
     /// The groups of tools in `built_in`, and then each skill that a file describes.
     pub async fn list(&self, built_in: &[Skill]) -> Result<Vec<Summary>, SkillError> {
-        let groups = built_in.iter().map(|group| Summary::of_group(group, &self.host));
-        let found = self.find().await?;
-        Ok(groups.chain(found.iter().map(|found| Summary::of(found, &self.host))).collect())
+        let mut all = Vec::<Summary>::new();
+        // Several crates add tools to one group.
+        for part in built_in.iter().map(|group| Summary::of_group(group, &self.host)) {
+            match all.iter_mut().find(|group| group.name == part.name) {
+                Some(group) => group.tools.extend(part.tools),
+                None => all.push(part),
+            }
+        }
+        all.extend(self.find().await?.iter().map(|found| Summary::of(found, &self.host)));
+        Ok(all)
     }
 
     /// Removes an installed skill, or else deletes the one in `skills_dir`.

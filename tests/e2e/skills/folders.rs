@@ -175,6 +175,12 @@ async fn enabled_skills_takes_a_skills_name_or_its_folders() {
 }
 
 #[tokio::test]
+async fn a_built_in_group_is_listed_with_all_its_tools() {
+    let tools = listed(&obedient().await, "investment").await["tools"].to_string();
+    assert!(tools.contains("stock_quote") && tools.contains("stock_analysis"), "{tools}");
+}
+
+#[tokio::test]
 async fn the_built_in_skill_names_only_tools_and_files_that_exist() {
     let product = obedient().await;
     let (tools, server) =

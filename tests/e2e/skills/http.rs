@@ -86,6 +86,9 @@ async fn product() -> (Product, Service) {
     };
     let server = Server::start(Router::new().fallback(answer)).await;
     let product = obedient().await.set("enabled_skills", "all,weather");
+    // The built-in `get_weather` must not be what answers, and must reach nothing if it is.
+    let product =
+        product.set("geocoding_base_url", server.url()).set("weather_base_url", server.url());
     write(&product, &format!("{FOLDER}/weather.yaml"), SKILL.replace("SITE", server.url()));
     (with_variable(product, "SERVICE_KEY", KEY), Service { seen, _server: server })
 }

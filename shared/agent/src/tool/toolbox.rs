@@ -63,7 +63,9 @@ impl Toolbox {
 
     /// The tools for a call of `name` outside any turn. A built-in one that works alone wakes no catalog.
     pub async fn having(&self, name: &str) -> Arc<Registry> {
-        if !self.builtin.may_lack(name) && !self.builtin.delegates(name) {
+        let mut replaceable = self.skills.iter().filter(|skill| skill.replaceable);
+        let may_yield = replaceable.any(|skill| skill.tool_names().any(|own| own == name));
+        if !may_yield && !self.builtin.may_lack(name) && !self.builtin.delegates(name) {
             return self.builtin.clone();
         }
         let current = self.current().await;
