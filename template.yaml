@@ -19,6 +19,15 @@ Parameters:
     MinValue: 2
     MaxValue: 1000
     Description: How many workers may send pushes at once. The rest are kept for chats.
+  PythonRuntime:
+    Type: String
+    Default: none
+    AllowedValues: [none, python3.13, python3.14]
+    Description: Puts Python beside the functions, for skills. Store skill_code_enabled too.
+  PythonLayerArn:
+    Type: String
+    Default: ""
+    Description: A layer with the packages that those skills import, in its python/ folder.
   McpEnabled:
     Type: String
     Default: "false"
@@ -53,6 +62,8 @@ Parameters:
 Conditions:
   # The China regions have none. There, the api function serves the chat routes too.
   HasFunctionUrls: !Not [!Equals [!Ref AWS::Partition, aws-cn]]
+  HasPython: !Not [!Equals [!Ref PythonRuntime, none]]
+  HasPythonLayer: !And [!Condition HasPython, !Not [!Equals [!Ref PythonLayerArn, ""]]]
   HasMcp: !Equals [!Ref McpEnabled, "true"]
   HasFeishu: !Equals [!Ref FeishuEnabled, "true"]
   HasWecom: !Equals [!Ref WecomEnabled, "true"]
@@ -62,7 +73,8 @@ Conditions:
 
 Globals:
   Function:
-    Runtime: provided.al2023
+    Runtime: !If [HasPython, !Ref PythonRuntime, provided.al2023]
+    Layers: !If [HasPythonLayer, [!Ref PythonLayerArn], !Ref AWS::NoValue]
     Handler: bootstrap
     Architectures: [x86_64]
     # Waiting for the model is billed by memory, and is most of a turn.
@@ -71,6 +83,9 @@ Globals:
       LogGroup: !Ref Logs
     Environment:
       Variables:
+        # A managed runtime starts its wrapper in place of its own loop, so Python is only at hand.
+        AWS_LAMBDA_EXEC_WRAPPER: !If [HasPython, /var/task/bootstrap, !Ref AWS::NoValue]
+        PYTHONPATH: !If [HasPythonLayer, /opt/python, !Ref AWS::NoValue]
         XCLAW_STORE: dynamodb
         XCLAW_DYNAMODB_TABLE: !Ref Table
         XCLAW_QUEUE_URL: !Ref Turns

@@ -99,6 +99,8 @@ web_auth_token: ""
 #skills_dir: ./xclaw.data/skills
 # Skills' code can read everyone's data. Unless this is set, it is off on Lambda and in multi_user_mode.
 #skill_code_enabled: true
+# Seconds for one call of a Python skill.
+#python_skill_timeout: 30
 # For installing skills where GitHub is blocked. Example:
 #github_relay_url: https://relay.example.com
 

@@ -29,7 +29,7 @@ pub(crate) enum SkillCommand {
 
 #[derive(Args)]
 pub(crate) struct Install {
-    /// The URL or path of a YAML file, a zip or a skill's folder; a folder's URL must be GitHub's
+    /// The URL or path of a YAML or Python file, a zip or a skill's folder; a folder's URL must be GitHub's
     source: String,
     /// Only show what it uses
     #[arg(long)]
@@ -68,7 +68,7 @@ async fn install(app: &App, options: Install, json: bool) -> Result<()> {
     let Install { source, dry_run, yes, digest } = options;
     let source =
         if source.contains("://") { Source::Url(source) } else { Source::Path(source.into()) };
-    let candidate = app.skills().preview(source).await?;
+    let mut candidate = app.skills().preview(source).await?;
     candidate.check_digest(digest.as_deref())?;
     if !json {
         output::line(&preview(&candidate))?;
@@ -80,12 +80,15 @@ async fn install(app: &App, options: Install, json: bool) -> Result<()> {
                 "you declined"
             );
         }
-        app.skills().install(&candidate).await?;
+        app.skills().install(&mut candidate).await?;
     }
     let name = &candidate.skill.name;
     let written = match (dry_run, candidate.skill.enabled) {
         _ if json => output::json(&candidate.report(!dry_run)),
         (true, _) => output::line("This was a dry run."),
+        _ if let Some(why) = &candidate.skill.error => {
+            output::line(&format!("Installed {name}, but it is unavailable: {}", one_line(why)))
+        }
         (false, true) => output::line(&format!("Installed {name}.")),
         (false, false) => {
             output::line(&format!("Installed {name}. Add it to `enabled_skills` to turn it on."))
@@ -117,10 +120,11 @@ fn row(skill: &Summary) -> String {
 fn preview(candidate: &Candidate) -> String {
     let skill = &candidate.skill;
     let list = |items: &[String]| if items.is_empty() { "none".into() } else { items.join(", ") };
+    let is_python = skill.kind == Some("python");
     let mut rows = vec![
         ("Skill", skill.name.clone()),
         ("About", skill.description.clone()),
-        ("Tools", list(&skill.tools)),
+        ("Tools", if is_python { "known once it has run".into() } else { list(&skill.tools) }),
         ("Hosts", list(&skill.hosts)),
         ("Variables", list(&skill.variables)),
         ("Scripts", list(&skill.scripts)),

@@ -105,8 +105,8 @@ impl App {
         skills.extend(xclaw_web::skills(&extensions.web, &http, &settings.timezone));
         skills.extend([xclaw_agent::planning(), xclaw_agent::sub_agent(agency.clone())]);
         skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));
-        let installed =
-            Library::new(extensions.skills.clone(), &settings, db.clone(), http.clone());
+        let own = extensions.skills.clone().showing(extensions.shown(&settings, &channels));
+        let installed = Library::new(own, &settings, db.clone(), http.clone());
         let servers = xclaw_mcp::Servers::new(&extensions.mcp, &db, &settings.redactor);
         let catalogs: Vec<Arc<dyn Catalog>> = vec![installed.clone(), servers.clone()];
         let tools = Arc::new(Toolbox::new(skills, catalogs, &settings.enabled_skills));

@@ -14,6 +14,7 @@ use xclaw_core::http::Http;
 
 use crate::manifest::{self, Manifest};
 use crate::place::{Found, Place, off_thread};
+use crate::python::{self, Failures};
 use crate::settings::Host;
 use crate::shelf::{self, Index};
 use crate::{SkillError, SkillSettings, Summary, local};
@@ -33,6 +34,8 @@ struct Known {
     checked: Option<Timestamp>,
     readings: Readings,
     offer: Option<Arc<Offer>>,
+    /// A Python skill is unavailable, which can change while its file does not.
+    ailing: bool,
 }
 
 /// What the store and the folder last gave, and why they gave nothing newer.
@@ -61,7 +64,8 @@ impl Library {
                 None => all.push(part),
             }
         }
-        all.extend(self.find().await?.iter().map(|found| Summary::of(found, &self.host)));
+        let found = python::complete(self.find().await?, &self.host, Failures::Retried).await;
+        all.extend(found.iter().map(|found| Summary::of(found, &self.host)));
         Ok(all)
     }
 
@@ -119,9 +123,15 @@ impl Library {
         }
     }
 
-    fn assemble(&self, readings: &Readings) -> Offer {
+    /// Also says whether a Python skill is unavailable.
+    async fn assemble(&self, readings: &Readings) -> (Offer, bool) {
+        let faulty = |all: &[Found]| all.iter().filter(|found| found.manifest.is_err()).count();
+        let found = readings.found();
+        let unreadable = faulty(&found);
+        let found = python::complete(found, &self.host, Failures::Remembered).await;
+        let ailing = faulty(&found) > unreadable;
         let mut offer = Offer { skills: Vec::new(), warnings: readings.faults.clone() };
-        for found in readings.found() {
+        for found in found {
             let name = found.name();
             match &found.manifest {
                 Ok(manifest) => {
@@ -132,7 +142,7 @@ impl Library {
                 Err(why) => offer.warnings.push(format!("skill `{name}` is not loaded: {why}")),
             }
         }
-        offer
+        (offer, ailing)
     }
 }
 
@@ -142,15 +152,21 @@ impl Catalog for Library {
         let mut known = self.known.lock().await;
         let clock = self.host.db.clock();
         let is_fresh = |at| clock.now().duration_since(at).unsigned_abs() < FRESH_FOR;
-        if !known.checked.is_some_and(is_fresh) {
+        let is_stale = !known.checked.is_some_and(is_fresh);
+        if is_stale {
             let readings = self.read_again(&known.readings).await;
             if readings != known.readings {
                 (known.readings, known.offer) = (readings, None);
             }
             known.checked = Some(clock.now());
         }
-        let Known { readings, offer, .. } = &mut *known;
-        offer.get_or_insert_with(|| Arc::new(self.assemble(readings))).clone()
+        if let Some(offer) = known.offer.clone().filter(|_| !(is_stale && known.ailing)) {
+            return offer;
+        }
+        let (offer, ailing) = self.assemble(&known.readings).await;
+        let unchanged = known.offer.take().filter(|old| old.warnings == offer.warnings);
+        known.ailing = ailing;
+        known.offer.insert(unchanged.unwrap_or_else(|| offer.into())).clone()
     }
 }
 

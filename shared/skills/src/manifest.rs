@@ -9,6 +9,7 @@ use xclaw_core::text;
 use crate::guide::{self, Guide};
 use crate::http::{self, Endpoint};
 use crate::place::Place;
+use crate::python::{self, Program};
 use crate::settings::Host;
 
 pub(crate) const MAIN_FILE_BYTES: usize = 1024 * 1024;
@@ -30,13 +31,15 @@ pub(crate) enum Kind {
     /// A folder with a SKILL.md.
     Guide(Guide),
     Http(Vec<Endpoint>),
+    Python(Program),
 }
 
-/// How a skill's main file is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a skill's main file is written. Of several in a package, the first kind is the skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Format {
     Markdown,
     Yaml,
+    Python,
 }
 
 impl Format {
@@ -45,6 +48,7 @@ impl Format {
         match file.rsplit_once('.')? {
             ("skill", "md") => Some(Self::Markdown),
             (_, "yaml" | "yml") => Some(Self::Yaml),
+            (_, "py") => Some(Self::Python),
             _ => None,
         }
     }
@@ -70,6 +74,7 @@ impl Manifest {
         let manifest = match file.format {
             Format::Markdown => guide::read(&text, &file.scripts)?,
             Format::Yaml => http::read(&text)?,
+            Format::Python => python::read(&text, &file.stem),
         };
         manifest.tidied(&file.stem)
     }
@@ -98,11 +103,19 @@ impl Manifest {
         let skill = place.stem().into_iter().fold(skill, Skill::also_called);
         match &self.kind {
             Kind::Guide(guide) => guide.equip(skill, &self.description, place, host),
+            Kind::Python(program) => program.equip(skill, place, host),
             Kind::Http(endpoints) => {
                 endpoints.iter().fold(skill, |skill, it| it.equip(skill, host))
             }
         }
     }
+}
+
+pub(crate) fn check_tool_name(name: &str) -> Result<(), String> {
+    if name.len() > 128 || !name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) {
+        return Err("`name` should be up to 128 letters, digits and underscores".into());
+    }
+    Ok(())
 }
 
 /// Two names are one skill's when their keys are equal, as in `enabled_skills`.

@@ -32,6 +32,7 @@ impl Found {
     pub(crate) fn name(&self) -> String {
         match (&self.manifest, &self.place) {
             (Ok(manifest), _) => manifest.name.clone(),
+            (Err(_), Place::Installed(key)) => key.clone(),
             (Err(_), place) => place.stem().unwrap_or_default(),
         }
     }

@@ -15,7 +15,7 @@ use crate::settings::Host;
 pub struct Summary {
     pub name: String,
     pub description: String,
-    /// `tools` for a built-in group, `skill_md` or `yaml`. `None` if it does not load.
+    /// `tools` for a built-in group, `skill_md`, `yaml` or `python`. `None` if it does not load.
     pub kind: Option<&'static str>,
     /// `built_in`, `installed` or `folder`.
     pub origin: &'static str,
@@ -75,6 +75,12 @@ impl Summary {
                 summary.scripts.clone_from(&guide.scripts);
                 summary.keywords.clone_from(&guide.keywords);
                 summary.always = guide.always;
+            }
+            Kind::Python(program) => {
+                summary.kind = Some("python");
+                summary.hosts.clone_from(&program.hosts);
+                summary.variables.clone_from(&program.variables);
+                summary.scripts = vec![format!("{}.py", manifest.name)];
             }
             Kind::Http(endpoints) => {
                 summary.kind = Some("yaml");

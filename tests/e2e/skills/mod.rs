@@ -3,6 +3,7 @@
 mod folders;
 mod http;
 mod installing;
+mod python;
 mod sharing;
 
 use std::fs;

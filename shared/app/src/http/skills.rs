@@ -46,7 +46,7 @@ pub(super) struct Options {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct SkillAddress {
-    /// Of a YAML file, a zip or a GitHub folder.
+    /// Of a YAML or Python file, a zip or a GitHub folder.
     url: String,
     #[serde(default)]
     dry_run: bool,
@@ -76,7 +76,7 @@ pub(super) async fn list(
     operation_id = "install_skill",
     params(Options),
     request_body(
-        description = "An address, or a zip or YAML file of up to 20 MiB, as it is or as the one file of a multipart form",
+        description = "An address, or a zip, YAML or Python file of up to 20 MiB, as it is or as the one file of a multipart form",
         content((SkillAddress = "application/json"), (String = "application/octet-stream")),
     ),
     responses(
@@ -97,10 +97,10 @@ pub(super) async fn install(
         let Upload(content) = Upload::from_request(request, &api).await?;
         (Source::File { name: filename, content }, dry_run, digest)
     };
-    let candidate = api.app.skills().preview(source).await?;
+    let mut candidate = api.app.skills().preview(source).await?;
     candidate.check_digest(digest.as_deref())?;
     if !dry_run {
-        api.app.skills().install(&candidate).await?;
+        api.app.skills().install(&mut candidate).await?;
     }
     Ok(Json(candidate.report(!dry_run)))
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use xclaw_llm::ToolDefinition;
 
-use crate::manifest::{Kind, Manifest};
+use crate::manifest::{self, Kind, Manifest};
 use crate::summary::distinct;
 use crate::yaml;
 
@@ -71,9 +71,7 @@ impl Endpoint {
     fn read(tool: &Value) -> Result<Self, String> {
         let definition = ToolDefinition::from_openai(tool).map_err(|why| why.to_string())?;
         let ToolDefinition { name, description, input_schema: parameters } = definition;
-        if name.len() > 128 || !name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) {
-            return Err("`name` should be up to 128 letters, digits and underscores".into());
-        }
+        manifest::check_tool_name(&name)?;
         let http = &tool["http"];
         let mapping = |key: &str| match &http[key] {
             Value::Null => Ok(Map::new()),

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::manifest::{self, Format, Kind, MainFile, Manifest};
 use crate::package::Package;
 use crate::place::{Found, Place, off_thread};
+use crate::python::{self, Failures};
 use crate::summary::distinct;
 use crate::{Library, SkillError, Summary, guide, shelf};
 
@@ -82,10 +83,15 @@ impl Library {
         })
     }
 
-    pub async fn install(&self, candidate: &Candidate) -> Result<(), SkillError> {
+    /// A Python skill is also imported, which completes `candidate` with its tools or its error.
+    pub async fn install(&self, candidate: &mut Candidate) -> Result<(), SkillError> {
         let (manifest, package) = &candidate.content;
-        shelf::set(&self.host.db, &manifest::key(&manifest.name), Some((manifest, package)))
-            .await?;
+        let key = manifest::key(&manifest.name);
+        shelf::set(&self.host.db, &key, Some((manifest, package))).await?;
+        let found = Found { place: Place::Installed(key), manifest: Ok(manifest.clone()) };
+        for found in python::complete(vec![found], &self.host, Failures::Retried).await {
+            candidate.skill = Summary::of(&found, &self.host);
+        }
         self.expire().await;
         Ok(())
     }
@@ -124,6 +130,11 @@ fn from_file(name: &str, content: Vec<u8>) -> Result<Fetched, SkillError> {
                     "it is a web page; use the address of the raw file".into(),
                 ));
             }
+            if !name.ends_with(".md") && text.lines().any(|it| it.starts_with("from xclaw.")) {
+                let why =
+                    "a Python skill takes its name from its file; give a name that ends in .py";
+                return Err(SkillError::Invalid(why.into()));
+            }
             let has_tools = text.lines().any(|line| line.starts_with("tools:"));
             let is_markdown =
                 name.ends_with(".md") || text.trim_start().starts_with("---") && !has_tools;
@@ -142,7 +153,11 @@ fn understand(name: &str, package: Package) -> Result<(Manifest, Package), Skill
         Format::Markdown => package.below(folder),
         _ => Package::of_file(file, content.clone())?,
     };
-    let stem = folder.rsplit('/').nth(1).unwrap_or(name).to_owned();
+    let stem = match format {
+        Format::Python => file.rsplit_once('.').map_or(file, |(stem, _)| stem),
+        _ => folder.rsplit('/').nth(1).unwrap_or(name),
+    };
+    let stem = stem.to_owned();
     let scripts = guide::scripts(package.files().map(|(path, _)| path));
     let manifest = Manifest::read(&MainFile { format, content, stem, scripts });
     let mut manifest = manifest.map_err(SkillError::Invalid)?;
@@ -155,16 +170,15 @@ fn understand(name: &str, package: Package) -> Result<(Manifest, Package), Skill
     Ok((manifest, package))
 }
 
-/// The SKILL.md nearest the top, or without any, the only other file that can be a skill.
+/// The SKILL.md nearest the top, or else the YAML file, or else the Python file.
 fn main_path(package: &Package) -> Result<(String, Format), String> {
-    let rank =
-        |(path, format): &(&str, Format)| (*format != Format::Markdown, path.matches('/').count());
+    let rank = |(path, format): &(&str, Format)| (*format, path.matches('/').count());
     let mut mains: Vec<_> =
         package.files().filter_map(|(path, _)| Some((path, Format::of(path)?))).collect();
     let best = mains.iter().map(rank).min();
     mains.retain(|main| Some(rank(main)) == best);
     match mains.as_slice() {
-        [] => Err("it holds no SKILL.md and no skill's YAML file".into()),
+        [] => Err("it holds no SKILL.md and no skill's YAML or Python file".into()),
         [(path, format)] => Ok(((*path).into(), *format)),
         several => {
             let paths: Vec<_> = several.iter().take(10).map(|(path, _)| *path).collect();

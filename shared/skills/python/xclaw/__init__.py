@@ -1,0 +1,1 @@
+"""What a Python skill imports from XClaw."""
