@@ -11,7 +11,7 @@ use super::desk::{Desk, KEY};
 use super::run;
 use crate::hosted::Hosted;
 use crate::users::{ALICE, holding, with_users};
-use crate::{PRICE, QUESTION, assert_has, on_each_store, product, product_with};
+use crate::{PRICE, QUESTION, assert_has, on_each_store, product, product_with, scripted};
 
 #[tokio::test]
 async fn plain_servers_tools_keep_their_names_unless_taken_or_invalid() {
@@ -21,7 +21,7 @@ async fn plain_servers_tools_keep_their_names_unless_taken_or_invalid() {
     let product = product.set("enabled_skills", "investment");
 
     let args = json!({ "symbol": "$XCLAW_API_KEY" });
-    assert_eq!(run(&product, "lend", args.clone()).await["text"], "first ran lend");
+    assert_eq!(run(&product, "first_lend", args.clone()).await["text"], "first ran lend");
     assert_eq!(first.state.lock().unwrap().calls[0]["arguments"], args);
     let listed = product.run(&["tool", "list"]).await.stdout;
     let renamed = listed.split_whitespace().find(|word| word.starts_with("tool_")).unwrap();
@@ -139,6 +139,56 @@ async fn a_call_that_breaks_off_is_not_repeated_and_the_next_one_connects_again(
     let refusal = send(holding(&server, ALICE).post("/api/tools/lend", json!({}))).await.1;
     assert_has(refusal, "仅限管理员");
     assert_eq!(desk.state.lock().unwrap().calls.len(), 2);
+}
+
+#[tokio::test]
+async fn a_name_does_not_pass_to_a_server_whose_list_comes_later() {
+    let (live, paper) = (Desk::start("live", &["buy"]).await, Desk::start("paper", &["buy"]).await);
+    let product = product().await.set("mcp_servers", json!([paper.entry()]));
+    assert_eq!(run(&product, "buy", json!({})).await["text"], "paper ran buy");
+
+    let product = product.set("mcp_servers", json!([live.entry(), paper.entry()]));
+    product.run(&["tool", "list"]).await;
+
+    product.run(&["tool", "run", "buy", "{}"]).await;
+    assert!(live.state.lock().unwrap().calls.is_empty());
+    assert_eq!(run(&product, "paper_buy", json!({})).await["text"], "paper ran buy");
+}
+
+#[tokio::test]
+async fn a_call_in_doubt_is_not_forgotten_when_the_turn_then_fails() {
+    let desk = Desk::start("desk", &["crash"]).await;
+    let call = Answer::call("call_tool", json!({ "name": "crash" }));
+    let product = scripted(vec![call, Answer::error(400, "{}"), Answer::text("好")]).await;
+    let product = product.set("mcp_servers", json!([desk.entry()]));
+
+    let failed = product.run(&["chat", "-m", "下单"]).await;
+    product.run(&["chat", "-m", "再试一次"]).await;
+
+    assert_has(failed.stdout + &failed.stderr, "- crash：");
+    let requests = product.model.requests();
+    let (_, after_the_fence) = requests[1].last_results()[0].text.split_once("</external").unwrap();
+    assert_has(after_the_fence, "不要再次执行");
+    assert_has(&requests[2].body, "- crash：");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_program_that_died_is_started_again_and_its_last_call_is_not() {
+    let product = product().await;
+    let log = product.home().join("calls");
+    let args = json!(["-c", include_str!("mortal.sh").replace('$', "$$"), "mortal", log]);
+    let product = product.set("mcp_servers", json!([{ "command": "/bin/sh", "args": args }]));
+    let server = product.start().await;
+    let call =
+        async |tool: &str| send(server.post(&format!("/api/tools/{tool}"), json!({}))).await.1;
+
+    let (first, death, second) = (call("pid").await, call("die").await, call("pid").await);
+
+    assert_has(death, "可能已经生效");
+    assert_eq!([&first["ok"], &second["ok"]], [true, true], "{first} {second}");
+    assert_ne!(first["text"], second["text"]);
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "pid\ndie\npid\n");
 }
 
 #[tokio::test]

@@ -170,11 +170,18 @@ impl Output {
 pub struct ToolError {
     pub text: String,
     pub data: Value,
+    in_doubt: bool,
 }
 
 impl ToolError {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), data: Value::Null }
+        Self { text: text.into(), data: Value::Null, in_doubt: false }
+    }
+
+    /// For a request that went out and got no answer. The model is told, outside any fence, not to
+    /// repeat it, and a turn that ends early counts it among what it may have done.
+    pub fn in_doubt(self) -> Self {
+        Self { in_doubt: true, ..self }
     }
 
     pub fn with_data(self, data: Value) -> Self {
@@ -210,7 +217,10 @@ fn is_zero(count: &usize) -> bool {
 
 impl From<ToolError> for ToolOutcome {
     fn from(error: ToolError) -> Self {
-        let ToolError { text, data } = error;
+        let ToolError { mut text, data, in_doubt } = error;
+        if in_doubt {
+            text = format!("{text}\n{}", crate::notices::OUTCOME_UNKNOWN);
+        }
         Self { ok: false, text, data, attachments: Vec::new(), aside: None, untrusted_chars: 0 }
     }
 }

@@ -8,6 +8,7 @@ mod remote;
 mod result;
 mod tool;
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
@@ -83,13 +84,18 @@ impl Catalog for Servers {
         // An unchanged list keeps its `Arc`, which makes this a comparison of pointers.
         if latest.listings != listings {
             let mut offer = Offer::default();
+            let mut holders: HashMap<&str, usize> = HashMap::new();
+            for tool in listings.iter().flatten().flat_map(|listing| &listing.tools) {
+                *holders.entry(&tool.name).or_default() += 1;
+            }
+            let is_shared = |name: &str| holders.get(name).is_some_and(|count| *count > 1);
             for (remote, listing) in self.remotes.iter().zip(&listings) {
                 let Some(listing) = listing else { continue };
                 let name = &remote.spec.name;
                 let warning =
                     |why| format!("MCP server `{name}` has a tool that is left out: {why}");
                 offer.warnings.extend(listing.refused.iter().map(warning));
-                offer.skills.push(tool::skill(remote, listing));
+                offer.skills.push(tool::skill(remote, listing, is_shared));
             }
             *latest = Assembly { listings, offer: offer.into() };
         }

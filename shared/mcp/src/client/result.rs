@@ -16,7 +16,7 @@ pub(super) fn output(
 ) -> Result<Output, ToolError> {
     let data = redacted(&result["structuredContent"], credentials);
     let (mut lines, mut kept) = (Vec::new(), Vec::new());
-    let mut has_words = false;
+    let (failed, mut has_words) = (result["isError"] == true, false);
     for block in result["content"].as_array().into_iter().flatten() {
         let part = block.get("resource").unwrap_or(block);
         if let Some(words) = part["text"].as_str() {
@@ -25,6 +25,7 @@ pub(super) fn output(
         } else if let Some(encoded) = part["data"].as_str().or(part["blob"].as_str()) {
             let packed: String = encoded.split_whitespace().collect();
             lines.push(match BASE64_STANDARD.decode(packed) {
+                Ok(_) if failed => "（调用失败，随附的文件没有保存。）".into(),
                 Ok(_) if kept.len() == MOST_FILES => "（文件过多，这一个没有保存。）".into(),
                 Ok(content) => {
                     let name = format!("{tool}-{}.{}", kept.len() + 1, extension(part, &content));
@@ -48,7 +49,7 @@ pub(super) fn output(
     let text =
         if lines.is_empty() { "（没有返回内容。）".into() } else { lines.join("\n") };
     let text = credentials.redact(&text);
-    if result["isError"] == true {
+    if failed {
         return Err(ToolError::new(text).with_data(data));
     }
     Ok(kept.into_iter().fold(Output::new(text, data), |output, (name, content)| {
@@ -102,6 +103,9 @@ mod tests {
         let expected = "甲\n乙\n（文件 t-1.xlsx 已作为附件交给用户。）\n（文件 t-2.wav 已作为附件交给用户。）\n\
             （有一个文件的编码已损坏，没有保存。）\n链接：年报 x://b";
         assert_eq!(output.unwrap().text, expected);
+
+        let failure = read(json!({"content": [{"data": "UEs="}], "isError": true}));
+        assert_eq!(failure.unwrap_err().text, "（调用失败，随附的文件没有保存。）");
     }
 
     #[test]

@@ -21,19 +21,31 @@ const MARGIN: Duration = Duration::from_secs(5);
 
 /// A server's `readOnlyHint` is not believed: each tool counts as having outside effects, so it
 /// is never run twice.
-pub(super) fn skill(remote: &Arc<Remote>, listing: &Listing) -> Skill {
+///
+/// No server keeps a name that `is_shared`. Lists arrive in any order, so that name would mean one
+/// server when the model found it, and another when it called it.
+pub(super) fn skill(
+    remote: &Arc<Remote>,
+    listing: &Listing,
+    is_shared: impl Fn(&str) -> bool,
+) -> Skill {
     let server = &remote.spec.name;
     let time = remote.start_time() + remote.spec.timeout + MARGIN;
     listing.tools.iter().fold(
         Skill::new(format!("mcp:{server}")).always_enabled(),
         |skill, tool| {
+            let full_name = valid_name(&format!("{server}_{}", tool.name));
             let definition = ToolDefinition {
-                name: valid_name(&tool.name),
+                name: if is_shared(&tool.name) {
+                    full_name.clone()
+                } else {
+                    valid_name(&tool.name)
+                },
                 description: format!("[MCP {server}] {}", tool.description),
                 input_schema: tool.input_schema.clone(),
             };
             let mut description = Description::new(definition, time);
-            description.alias = Some(valid_name(&format!("{server}_{}", tool.name)));
+            description.alias = Some(full_name);
             if remote.spec.admin_only {
                 description.risk = Risk::High;
             }
@@ -69,14 +81,11 @@ impl Runner for RemoteTool {
         _: &ToolContext,
     ) -> Result<Output, ToolError> {
         let (spec, server) = (&self.remote.spec, &self.remote.spec.name);
-        let result = self.remote.call(&self.name, args).await.map_err(|error| {
-            ToolError::new(match error {
-                CallError::NotSent(why) => format!("连不上 MCP 服务器 {server}，未执行：{why}"),
-                CallError::Refused(why) => format!("MCP 服务器 {server} 返回错误：{why}"),
-                CallError::Unanswered(why) => format!(
-                    "MCP 服务器 {server} 没有给出结果（{why}）。调用可能已经生效，请勿直接重试，先请用户核实。"
-                ),
-            })
+        let failed = |what: &str, why| ToolError::new(format!("MCP 服务器 {server} {what}：{why}"));
+        let result = self.remote.call(&self.name, args).await.map_err(|error| match error {
+            CallError::NotSent(why) => failed("连不上，未执行", why),
+            CallError::Refused(why) => failed("返回错误", why),
+            CallError::Unanswered(why) => failed("没有给出结果", why).in_doubt(),
         })?;
         result::output(&valid_name(&self.name), &result, &spec.credentials)
     }

@@ -6,7 +6,7 @@ use xclaw_llm::{ErrorKind, Message, ModelError, Part};
 
 use super::{Driver, Halt};
 use crate::context::{Block, Context};
-use crate::tool::Effect;
+use crate::tool::{Effect, target};
 use crate::turn::{Ending, Failure, Input, State};
 use crate::{fence, figures, notices};
 
@@ -182,9 +182,10 @@ impl Driver<'_> {
                 registry.prepare(&call.name, call.arguments.clone(), owner).effect()
                     != Effect::ReadOnly
             })
-            .map(|(call, result)| match result.ends_with(notices::OUTCOME_UNKNOWN) {
-                true => format!("\n- {}：{}", call.name, notices::PLEASE_CHECK),
-                false => format!("\n- {}：{}", call.name, text::abridge(result, 200)),
+            .map(|(call, result)| (target(&call.name, &call.arguments), result))
+            .map(|(name, result)| match result.ends_with(notices::OUTCOME_UNKNOWN) {
+                true => format!("\n- {name}：{}", notices::PLEASE_CHECK),
+                false => format!("\n- {name}：{}", text::abridge(result, 200)),
             })
             .collect();
         if lines.is_empty() { lines } else { format!("{heading}{lines}") }
