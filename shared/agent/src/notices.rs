@@ -50,7 +50,8 @@ pub(crate) fn framed(message: &str, notes: &[String], files: &[Attachment]) -> S
         .iter()
         .map(|note| format!("[此前推送给用户的消息]\n{}\n\n", fence::around(note)))
         .collect();
-    let files: String = files.iter().map(|file| format!("\n[附件：{}]", file.name)).collect();
+    let names = files.iter().map(|file| file.path.as_ref().unwrap_or(&file.name));
+    let files: String = names.map(|name| format!("\n[附件：{name}]")).collect();
     format!("{notes}{message}{files}")
 }
 

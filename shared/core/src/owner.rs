@@ -215,6 +215,7 @@ pub enum Area {
     Tasks,
     Targets,
     Briefs,
+    Files,
 }
 
 impl Area {
@@ -228,6 +229,7 @@ impl Area {
         Self::Alerts,
         Self::Calls,
         Self::Briefs,
+        Self::Files,
     ];
 
     pub fn name(self) -> &'static str {
@@ -241,6 +243,7 @@ impl Area {
             Self::Tasks => "tasks",
             Self::Targets => "targets",
             Self::Briefs => "briefs",
+            Self::Files => "files",
         }
     }
 }

@@ -83,6 +83,7 @@ pub struct Output {
     pub data: Value,
     writes: Writes,
     files: Vec<File>,
+    stored: Vec<Attachment>,
     aside: Option<String>,
     /// `None` leaves it to the tool.
     untrusted: Option<bool>,
@@ -114,8 +115,8 @@ struct File {
 
 impl Output {
     pub fn new(text: impl Into<String>, data: Value) -> Self {
-        let (writes, files, aside, untrusted, remark) = <_>::default();
-        Self { text: text.into(), data, writes, files, aside, untrusted, remark }
+        let (writes, files, stored, aside, untrusted, remark) = <_>::default();
+        Self { text: text.into(), data, writes, files, stored, aside, untrusted, remark }
     }
 
     /// Overrules [`Tool::UNTRUSTED`] for this one result.
@@ -138,6 +139,12 @@ impl Output {
         content: impl Into<Vec<u8>>,
     ) -> Self {
         self.files.push(File { name: name.into(), title: title.into(), content: content.into() });
+        self
+    }
+
+    /// The same for a file that the tool has stored itself.
+    pub fn with_stored(mut self, file: Attachment) -> Self {
+        self.stored.push(file);
         self
     }
 

@@ -9,7 +9,7 @@ use futures::FutureExt;
 use futures::future::{OptionFuture, try_join_all};
 use serde_json::{Map, Value};
 use xclaw_core::db::DbError;
-use xclaw_core::repo::files;
+use xclaw_core::repo::{files, space};
 use xclaw_core::{OwnerId, id, text};
 use xclaw_llm::ToolDefinition;
 
@@ -291,19 +291,27 @@ impl Output {
         usually_untrusted: bool,
         context: &ToolContext,
     ) -> (ToolOutcome, Writes) {
-        let Self { mut text, data, writes, files, aside, untrusted, remark } = self;
+        let Self { mut text, data, writes, files, stored, aside, untrusted, remark } = self;
         let untrusted = untrusted.unwrap_or(usually_untrusted);
         let untrusted_chars = if untrusted { text.chars().count() } else { 0 };
         text.push_str(&remark);
+        let sizes: Vec<_> = files.iter().map(|file| file.content.len()).collect();
         let saves = files.into_iter().map(|file| async move {
             files::save(&context.db, &context.speaker, &file.name, &file.title, file.content.into())
                 .await
         });
-        let attachments = try_join_all(saves).await.unwrap_or_else(|error| {
+        let mut attachments = try_join_all(saves).await.unwrap_or_else(|error| {
             tracing::error!(%error, "an attachment could not be stored");
             text = format!("{text}\n{}", notices::FILES_LOST);
             Vec::new()
         });
+        let made: Vec<_> = attachments.iter().cloned().zip(sizes).collect();
+        if !made.is_empty()
+            && let Err(error) = space::add_generated(&context.db, &context.speaker, &made).await
+        {
+            tracing::error!(%error, "attachments could not be listed in their owner's space");
+        }
+        attachments.extend(stored);
         (ToolOutcome { ok: true, text, data, attachments, aside, untrusted_chars }, writes)
     }
 }

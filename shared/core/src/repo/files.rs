@@ -39,6 +39,18 @@ pub struct Attachment {
     /// What it shows, in Chinese.
     pub title: String,
     pub media_type: String,
+    /// Where it is in its owner's space, if it was sent or written there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+}
+
+impl Attachment {
+    pub(super) fn new(id: String, name: &str, title: &str) -> Self {
+        let is_safe = |c: &char| c.is_alphanumeric() || "-_.".contains(*c);
+        let safe: String = name.chars().filter(is_safe).collect();
+        let (name, media_type) = (safe.trim_start_matches('.').into(), kind(&id).1.into());
+        Self { id, name, title: title.to_owned(), media_type, path: None }
+    }
 }
 
 /// Stores `content`. Its id is a hash of it, so a tool that runs again stores nothing new.
@@ -49,16 +61,14 @@ pub async fn save(
     title: &str,
     content: Bytes,
 ) -> Result<Attachment, DbError> {
-    let (extension, media_type) = kind(name);
-    let id = format!(
-        "{}{}.{extension}",
-        owner.short_key(),
-        hex::encode(&Sha256::digest(&content)[..16])
-    );
+    let id = id_of(owner, name, &content);
     db.blobs().put(&BlobKey::new(path(owner.principal(), &id))?, content).await?;
-    let is_safe = |c: &char| c.is_alphanumeric() || "-_.".contains(*c);
-    let name = name.chars().filter(is_safe).collect::<String>().trim_start_matches('.').to_owned();
-    Ok(Attachment { id, name, title: title.to_owned(), media_type: media_type.to_owned() })
+    Ok(Attachment::new(id, name, title))
+}
+
+pub(super) fn id_of(owner: &OwnerId, name: &str, content: &[u8]) -> String {
+    let hash = hex::encode(&Sha256::digest(content)[..16]);
+    format!("{}{hash}.{}", owner.short_key(), kind(name).0)
 }
 
 /// One of the caller's own files, with its media type. Anyone else's is simply not there.
@@ -86,9 +96,13 @@ pub async fn list(db: &Db, owner: &OwnerId) -> Result<Vec<String>, DbError> {
 
 pub async fn remove_all(db: &Db, owner: &OwnerId) -> Result<(), DbError> {
     for id in list(db, owner).await? {
-        db.blobs().delete(&BlobKey::new(path(owner.principal(), &id))?).await?;
+        remove(db, owner, &id).await?;
     }
     Ok(())
+}
+
+pub(super) async fn remove(db: &Db, owner: &OwnerId, id: &str) -> Result<(), DbError> {
+    Ok(db.blobs().delete(&BlobKey::new(path(owner.principal(), id))?).await?)
 }
 
 /// The extension that goes with `content`, if it starts like a picture that models can read.

@@ -6,6 +6,7 @@ pub mod logins;
 pub mod owners;
 pub mod rate;
 pub mod sessions;
+pub mod space;
 pub mod tasks;
 pub mod usage;
 pub mod users;

@@ -113,6 +113,8 @@ impl Driver<'_> {
         remembered: Vec<Message>,
     ) -> Result<Ending, Halt> {
         for file in self.machine.successes().flat_map(|outcome| &outcome.attachments) {
+            // Of a file that was written in several steps, only the last version is sent.
+            ending.attachments.retain(|sent| sent.path.is_none() || sent.path != file.path);
             if !ending.attachments.contains(file) {
                 ending.attachments.push(file.clone());
             }
