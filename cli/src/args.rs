@@ -142,6 +142,9 @@ pub(crate) struct Chat {
     /// Send this one message and exit
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub message: Option<String>,
+    /// Add this file to the owner's files, and send it with the first message; may be repeated
+    #[arg(short, long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
     /// Which of the owner's conversations to continue or open
     #[arg(long, value_name = "NAME", default_value = TurnRequest::MAIN_CONVERSATION)]
     pub conversation: String,

@@ -1,7 +1,13 @@
-//! Files that come with a result.
+//! Files that come with a message or a result.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use xclaw_app::App;
+use xclaw_core::OwnerId;
+use xclaw_core::limits::UPLOAD_BYTES;
 use xclaw_core::repo::files::Attachment;
 
 use crate::args::Whose;
@@ -25,4 +31,17 @@ pub(crate) async fn offer(app: &App, whose: &Whose, attachments: &[Attachment]) 
         eprintln!("Saved {}", path.display());
     }
     Ok(())
+}
+
+/// Copies a local file into the owner's space.
+pub(crate) async fn upload(app: &App, owner: &OwnerId, path: &Path) -> Result<Attachment> {
+    let copy = async {
+        let mut content = Vec::new();
+        // One byte more than the limit is enough to be refused for it.
+        let mut file = File::open(xclaw_files::local::named(path)?)?.take(UPLOAD_BYTES as u64 + 1);
+        file.read_to_end(&mut content)?;
+        let (kept, entry) = app.upload(owner, &path.to_string_lossy(), content.into()).await?;
+        anyhow::Ok(entry.attachment(kept.as_str()))
+    };
+    copy.await.with_context(|| format!("cannot attach {}", path.display()))
 }

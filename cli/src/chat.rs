@@ -11,6 +11,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::sync::mpsc;
 use xclaw_agent::{Event, Progress, Status};
 use xclaw_app::{App, Inbound};
+use xclaw_core::repo::files::Attachment;
 use xclaw_core::{OwnerId, text};
 
 use crate::args::Chat;
@@ -22,6 +23,8 @@ struct Terminal {
     owner: OwnerId,
     options: Chat,
     signals: Signals,
+    /// For the next message.
+    files: Vec<Attachment>,
 }
 
 pub(crate) async fn run(config: &Path, mut options: Chat) -> Result<ExitCode> {
@@ -29,7 +32,11 @@ pub(crate) async fn run(config: &Path, mut options: Chat) -> Result<ExitCode> {
     let owner = options.whose.owner(app.settings())?;
     text::check_name(&options.conversation).map_err(|why| anyhow!("--conversation {why}"))?;
     let message = options.message.take();
-    let mut terminal = Terminal { app, owner, options, signals: Signals::catch()? };
+    let mut files = Vec::new();
+    for path in &options.attach {
+        files.push(attachments::upload(&app, &owner, path).await?);
+    }
+    let mut terminal = Terminal { app, owner, options, signals: Signals::catch()?, files };
     let ok = match message {
         Some(message) => terminal.send(message).await? == Status::Completed,
         None => terminal.converse().await?,
@@ -60,6 +67,7 @@ impl Terminal {
             let status = match text::decode(&line).as_deref().map(str::trim) {
                 Some("") => continue,
                 Some("/exit" | "/quit") => return Ok(ok),
+                Some(line) if line.starts_with("/attach ") => self.attach(line).await,
                 Some(message) => self.send(message.to_owned()).await,
                 None => Err(anyhow!("the line is not UTF-8 or GBK text")),
             };
@@ -72,10 +80,20 @@ impl Terminal {
         }
     }
 
+    /// A terminal puts quotes around a file that is dragged into it.
+    async fn attach(&mut self, line: &str) -> Result<Status> {
+        let path = Path::new(line.trim_start_matches("/attach").trim().trim_matches(['"', '\'']));
+        self.files.push(attachments::upload(&self.app, &self.owner, path).await?);
+        eprintln!("It goes with your next message.");
+        Ok(Status::Completed)
+    }
+
     /// [`Status::Running`] means that the process was told to end, and has queued the rest of the turn.
     async fn send(&mut self, message: String) -> Result<Status> {
-        let Self { app, owner, options, signals } = self;
-        let inbound = Inbound::new(owner.clone(), &options.conversation, message, None)?;
+        let Self { app, owner, options, signals, files } = self;
+        let files = std::mem::take(files);
+        let inbound =
+            Inbound::with_files(owner.clone(), &options.conversation, message, None, files)?;
         let (sender, mut events) = mpsc::unbounded_channel();
         let json = options.whose.json;
         let answering = app.chat(inbound.clone(), (!json).then_some(sender));

@@ -30,6 +30,7 @@ use clap::Parser;
 use crate::args::{Cli, Command, ToolCommand};
 
 fn main() -> ExitCode {
+    xclaw_files::serve_as_reader_if_asked();
     let cli = Cli::parse();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(cli));

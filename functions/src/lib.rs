@@ -22,6 +22,7 @@ pub async fn run(serve: impl AsyncFnOnce(App) -> Result<(), lambda_runtime::Erro
 
 /// Reads all the settings, installs the JSON logger and opens the ports.
 pub async fn start() -> Result<(Config, Ports)> {
+    xclaw_files::serve_as_reader_if_asked();
     let aws = Aws::from_env();
     let config = Config::read(&aws.with_parameters(xclaw_start::sources()?).await?)?;
     let mut ports = xclaw_start::open(&aws, &config.settings).await?;

@@ -41,6 +41,7 @@ pub(crate) async fn furnish(alice: &Client, chat: &str) -> Vec<String> {
         tool(alice, chat, "portfolio_manage", json!({ "action": "export" })).await["attachments"]
             [0]["id"]
             .clone();
+    tool(alice, chat, "write_file", json!({ "path": "a.md", "content": SECRET })).await;
     let report = tool(alice, chat, "investment_report", json!({})).await;
     let session = alice.get("/api/sessions").await[0]["id"].to_string();
     vec![
@@ -69,6 +70,7 @@ pub(crate) async fn everything_of(alice: &Client, ids: &[String]) -> Vec<String>
         alice.get("/api/sessions").await.to_string(),
         alice.get(&format!("/api/sessions/{}/messages", ids[1])).await.to_string(),
         alice.get(&format!("/api/turns/{}", ids[0])).await.to_string(),
+        tool(alice, chat, "read_file", json!({ "path": "a.md" })).await["text"].to_string(),
         file.text().await.unwrap(),
         page.send().await.unwrap().text().await.unwrap(),
     ]
@@ -117,7 +119,7 @@ async fn walk_tools(product: &Product, other: &Client, ids: &[String]) -> Vec<St
             .unwrap();
     let aims = json!({
         "symbol": "600519", "symbols": ["600519", "000001"], "query": "秘密", "content": "改写", "id": 1, "task_id": 1,
-        "result": format!("{}:1", ids[0]), "offset": 0, "shares": 100, "price": 10, "chart": false,
+        "result": format!("{}:1", ids[0]), "offset": 0, "shares": 100, "price": 10, "chart": false, "path": "a.md",
     });
     let mut replies = Vec::new();
     for tool in tools {

@@ -24,6 +24,7 @@ macro_rules! on_both {
 
 mod answers;
 mod deployment;
+mod files;
 mod mcp;
 mod platforms;
 mod refusals;

@@ -7,9 +7,13 @@ use xclaw_agent::{Event, Input, Progress, TurnError, TurnId, TurnRequest, Watch}
 use xclaw_core::OwnerId;
 use xclaw_core::db::DbError;
 use xclaw_core::limits::MESSAGE_BYTES;
+use xclaw_core::repo::files::Attachment;
 
 use crate::App;
 use crate::quick::{self, Command};
+
+/// Stands in for the words of a message that has none.
+const FILES_ONLY: &str = "请看附件。";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -55,6 +59,21 @@ impl Inbound {
             }
         };
         Ok(Self { request: TurnRequest::new(id, owner, conversation, input), command })
+    }
+
+    /// The same with files of the owner's, which need no words.
+    pub fn with_files(
+        owner: OwnerId,
+        conversation: &str,
+        text: String,
+        cause: Option<&str>,
+        files: Vec<Attachment>,
+    ) -> Result<Self, BadMessage> {
+        let is_wordless = text.trim().is_empty() && !files.is_empty();
+        let text = if is_wordless { FILES_ONLY.into() } else { text };
+        let mut inbound = Self::new(owner, conversation, text, cause)?;
+        inbound.request.attachments = files;
+        Ok(inbound)
     }
 
     /// A message whose turn has been taken on before.

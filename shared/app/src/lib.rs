@@ -10,6 +10,7 @@ mod mcp;
 mod platforms;
 mod quick;
 mod statement;
+mod uploads;
 mod worker;
 
 use std::sync::{Arc, OnceLock};
@@ -35,6 +36,7 @@ use xclaw_skills::{Library, SkillError, Summary};
 pub use chat::{BadMessage, Inbound};
 pub use config::Config;
 pub use statement::STATEMENT_BYTES;
+pub use uploads::UploadError;
 pub use worker::Handled;
 pub use xclaw_tools::BarsFile;
 
@@ -99,9 +101,9 @@ impl App {
             research: research.clone(),
             settings: settings.clone(),
         });
-        let mut skills = xclaw_tools::builtin(market, settings.commissions);
+        let mut skills = xclaw_tools::builtin(market.clone(), settings.commissions);
         skills.extend([xclaw_tools::messaging(channels.clone()), jobs.skill(), research.skill()]);
-        skills.extend(xclaw_files::skills());
+        skills.extend([statement::skill(market), xclaw_files::skill(xclaw_files::OwnSpace)]);
         skills.extend(xclaw_web::skills(&extensions.web, &http, &settings.timezone));
         skills.extend([xclaw_agent::planning(), xclaw_agent::sub_agent(agency.clone())]);
         skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));

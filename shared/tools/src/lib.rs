@@ -22,7 +22,7 @@ pub use market::error::explain;
 pub use market::research::describe_findings;
 pub use market::subject::{AssetType, interpret, title, unit, with_doubts};
 pub use messaging::messaging;
-pub use portfolio::SessionHoldings;
+pub use portfolio::{HeldRow, SessionHoldings, Snapshot};
 pub use template::Templates;
 pub use template::templates;
 

@@ -79,6 +79,8 @@ async fn a_picture_lands_in_its_owners_files_and_comes_with_the_turn() {
         assert_eq!(hosted.app.file(&owner, &ids[0]).await.unwrap().unwrap(), picture);
         assert_has(product.model.requests()[0].last_user_text(), "[附件：图片1.jpg]");
         assert_eq!(product.model.requests()[0].messages[0].images, [picture]);
+        let listed = hosted.app.run_tool(owner, "list_files", Default::default()).await.unwrap();
+        assert_eq!(listed.data["files"][0]["path"], "图片1.jpg");
     })
     .await;
 }

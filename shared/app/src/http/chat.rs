@@ -27,7 +27,9 @@ pub(super) struct ChatRequest {
     chat_id: Option<String>,
     /// A session's id, or a name that opens a conversation at first use. The default is `main`.
     conversation: Option<Conversation>,
-    /// Must be empty: this version takes no uploads.
+    /// Up to ten of the owner's files, each as the `path` or `id` that `POST /api/files` gave.
+    /// With any, `message` may be empty.
+    #[schema(value_type = Option<Vec<String>>)]
     attachments: Option<Vec<Value>>,
 }
 
@@ -112,13 +114,7 @@ pub(super) async fn admit(
     body: ChatRequest,
 ) -> Result<Inbound, ApiError> {
     let owner = caller.owner(body.chat_id.as_deref(), "body")?;
-    if body.attachments.is_some_and(|attachments| !attachments.is_empty()) {
-        return Err(ApiError::invalid(
-            "value_error",
-            &["body", "attachments"],
-            "This version takes no attachments",
-        ));
-    }
+    let files = super::files::attached(api, &owner, &body.attachments.unwrap_or_default()).await?;
     let key = match headers.get("idempotency-key").map(|key| std::str::from_utf8(key.as_bytes())) {
         None | Some(Ok("")) => None,
         Some(Ok(key)) => Some(format!("http:{key}")),
@@ -131,7 +127,7 @@ pub(super) async fn admit(
         }
     };
     let conversation = conversation_name(api, &owner, body.conversation).await?;
-    let inbound = Inbound::new(owner, &conversation, body.message, key.as_deref())?;
+    let inbound = Inbound::with_files(owner, &conversation, body.message, key.as_deref(), files)?;
     // Someone who has run into the limit must still be able to stop what they started.
     if !inbound.is_stop() {
         caller.spend(api).await?;

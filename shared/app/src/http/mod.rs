@@ -111,6 +111,7 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(skills::list, skills::install))
                 .routes(routes!(skills::remove))
                 .routes(routes!(statements::import))
+                .routes(routes!(files::upload, files::list, files::remove))
                 .routes(routes!(wxmp::login))
                 .routes(routes!(tools::run)),
         ),

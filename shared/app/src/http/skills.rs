@@ -94,7 +94,7 @@ pub(super) async fn install(
         let JsonBody::<SkillAddress>(body) = JsonBody::from_request(request, &api).await?;
         (Source::Url(body.url), dry_run || body.dry_run, digest.or(body.digest))
     } else {
-        let Upload(content) = Upload::from_request(request, &api).await?;
+        let Upload { content, .. } = Upload::from_request(request, &api).await?;
         (Source::File { name: filename, content }, dry_run, digest)
     };
     let mut candidate = api.app.skills().preview(source).await?;

@@ -44,7 +44,7 @@ pub(super) async fn import(
     State(api): State<Api>,
     caller: Caller,
     Params(options): Params<Options>,
-    Upload(file): Upload,
+    Upload { content: file, .. }: Upload,
 ) -> Result<Json<ToolReply>, ApiError> {
     let owner = caller.owner(options.chat_id.as_deref(), "query")?;
     caller.spend(&api).await?;

@@ -4,6 +4,7 @@ use axum::extract::{FromRequest, Request};
 use axum::http::header;
 use memchr::memmem;
 use xclaw_core::limits::UPLOAD_BYTES;
+use xclaw_core::text;
 
 use super::Api;
 use super::caller::ShowedToken;
@@ -14,7 +15,11 @@ use super::input;
 const FORM_TYPES: [&str; 4] =
     ["", "text/plain", "multipart/form-data", "application/x-www-form-urlencoded"];
 
-pub(super) struct Upload(pub Vec<u8>);
+pub(super) struct Upload {
+    pub content: Vec<u8>,
+    /// The name that a form gives it.
+    pub name: Option<String>,
+}
 
 impl FromRequest<Api> for Upload {
     type Rejection = ApiError;
@@ -34,25 +39,35 @@ impl FromRequest<Api> for Upload {
             return Err(ApiError::invalid("content_type", &["body"], why));
         }
         if kind != "multipart/form-data" {
-            return Ok(Self(bytes));
+            return Ok(Self { content: bytes, name: None });
         }
         let boundary = given.split(';').find_map(|part| part.trim().strip_prefix("boundary="));
         let file = boundary.and_then(|boundary| only_file(&bytes, boundary.trim_matches('"')));
-        let why =
-            "The form must hold one file and nothing else; chat_id and dry_run go in the query";
-        file.map(|file| Self(file.into()))
+        let why = "The form must hold one file and nothing else; other fields go in the query";
+        file.map(|(headers, file)| Self { content: file.into(), name: file_name(headers) })
             .ok_or_else(|| ApiError::invalid("value_error", &["body"], why))
     }
 }
 
 /// A second part is refused, since a `dry_run` field that was ignored would import for real.
-fn only_file<'a>(form: &'a [u8], boundary: &str) -> Option<&'a [u8]> {
+fn only_file<'a>(form: &'a [u8], boundary: &str) -> Option<(&'a [u8], &'a [u8])> {
     let split = |bytes: &'a [u8], mark: &str| {
         let (before, rest) = bytes.split_at(memmem::find(bytes, mark.as_bytes())?);
         Some((before, rest.get(mark.len()..)?))
     };
     let (_, part) = split(form, &format!("--{boundary}"))?;
-    let (_, content) = split(part, "\r\n\r\n")?;
+    let (headers, content) = split(part, "\r\n\r\n")?;
     let (file, after) = split(content, &format!("\r\n--{boundary}"))?;
-    after.starts_with(b"--").then_some(file)
+    after.starts_with(b"--").then_some((headers, file))
+}
+
+/// curl on a Chinese Windows sends the name in GBK.
+fn file_name(headers: &[u8]) -> Option<String> {
+    let headers = text::decode(headers)?;
+    let (_, rest) = headers.split_once("filename=")?;
+    let name = match rest.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => rest.split([';', '\r']).next(),
+    };
+    name.map(String::from)
 }

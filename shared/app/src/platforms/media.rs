@@ -7,10 +7,11 @@ use xclaw_channels::{Media, MediaKind, SendError};
 use xclaw_core::db::DbError;
 use xclaw_core::limits::UPLOAD_BYTES;
 use xclaw_core::repo::files::{self, Attachment};
+use xclaw_core::repo::space::SpaceError;
 
 use super::Exchange;
+use crate::uploads::{MOST_ATTACHMENTS as MOST, UploadError};
 
-const MOST: usize = 10;
 const PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -33,8 +34,11 @@ pub(super) async fn fetch(exchange: &Exchange<'_>, media: &[Media]) -> Result<Fe
                     (_, Some(name)) => name.clone(),
                     (_, None) => format!("{what}{}", index + 1),
                 };
-                let db = exchange.app.db();
-                fetched.files.push(files::save(db, exchange.owner, &name, what, content).await?);
+                match exchange.app.upload(exchange.owner, &name, content).await {
+                    Ok((path, entry)) => fetched.files.push(entry.attachment(path.as_str())),
+                    Err(UploadError::Space(SpaceError::Db(error))) => return Err(error),
+                    Err(why) => fetched.notes += &format!("\n（一个{what}没有收下：{why}。）"),
+                }
             }
             Err(SendError::TooLarge) => {
                 fetched.notes +=

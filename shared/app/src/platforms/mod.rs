@@ -135,19 +135,18 @@ impl Exchange<'_> {
         let text = match (text.trim(), fetched.files.is_empty()) {
             ("", true) if fetched.notes.is_empty() => return said(notices::GREETING),
             ("", true) => return said(fetched.notes.trim()),
-            ("", false) => notices::FILES_ONLY,
             (text, _) => text,
         };
         let (owner, cause) = (self.owner.clone(), Some(&*self.message.origin.id));
         let text = format!("{text}{}", fetched.notes);
-        let Ok(mut inbound) = Inbound::new(owner, TurnRequest::MAIN_CONVERSATION, text, cause)
+        let Ok(inbound) =
+            Inbound::with_files(owner, TurnRequest::MAIN_CONVERSATION, text, cause, fetched.files)
         else {
             return said(notices::too_long());
         };
         if inbound.asks_who_i_am() {
             return said(notices::identity(self.message, self.owner));
         }
-        inbound.request.attachments = fetched.files;
         self.app.answer_queued(&inbound, self.deadline).await
     }
 

@@ -6,8 +6,6 @@ use xclaw_core::limits::MESSAGE_BYTES;
 
 pub(super) const GREETING: &str = "我在。请直接提问，或发送 /help 查看用法。";
 pub(super) const GIVEN_UP: &str = "这条消息多次处理均失败，已放弃。请稍后重新发送。";
-/// Stands in for the words of a message that has none.
-pub(super) const FILES_ONLY: &str = "请看附件。";
 
 pub(super) fn unsupported(kind: &str) -> String {
     format!("抱歉，我还看不懂{kind}消息，请用文字告诉我。")

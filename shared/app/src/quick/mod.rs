@@ -4,6 +4,7 @@ mod alert;
 pub(crate) mod ask;
 mod backtest;
 mod brief;
+mod confirm;
 mod link;
 mod memory;
 mod portfolio;
@@ -34,6 +35,7 @@ pub(crate) enum Command {
     Portfolio(String),
     Backtest(String),
     Brief(String),
+    Confirm(String),
     Report(String),
     Link(String),
     Unlink,
@@ -67,6 +69,9 @@ impl Command {
         if let Some(fact) = memory::dictated(text) {
             return Some(Self::Remember(fact.into()));
         }
+        if let Some(code) = confirm::code_in(text) {
+            return Some(Self::Confirm(code));
+        }
         let (name, rest) = split(text)?;
         match (name.as_str(), rest) {
             ("help", "") => Some(Self::Help),
@@ -84,6 +89,7 @@ impl Command {
             ("whoami", "") => Some(Self::WhoAmI),
             ("portfolio", words) => Some(Self::Portfolio(words.into())),
             ("backtest", words) => Some(Self::Backtest(words.into())),
+            ("confirm", code) => confirm::digits(code).map(Self::Confirm),
             ("brief", words) => Some(Self::Brief(words.into())),
             ("report" | "reports", words) => Some(Self::Report(words.into())),
             ("quote", symbols) => {
@@ -120,6 +126,7 @@ impl Command {
             Self::Portfolio(words) => return Ok(portfolio::run(app, owner, &words).await?),
             Self::Backtest(words) => return Ok(backtest::run(app, owner, &words).await?),
             Self::Brief(words) => brief::run(app, request, &words).await?,
+            Self::Confirm(code) => return confirm::run(app, request, &code).await,
             Self::Report(words) => return Ok(report::run(app, owner, &words).await?),
             Self::Link(code) => link::link(app.db(), owner, &code).await?,
             Self::Unlink => link::unlink(app.db(), owner).await?,

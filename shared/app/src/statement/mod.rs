@@ -1,11 +1,14 @@
 //! Importing a broker's statement into an owner's ledger, whole or not at all.
 
+mod pending;
 mod refusal;
 mod report;
+mod tool;
 
+use bytes::Bytes;
 use jiff::civil::Date;
 use serde_json::json;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use xclaw_agent::ToolOutcome;
 use xclaw_core::OwnerId;
 use xclaw_core::db::{Db, DbError};
@@ -14,6 +17,8 @@ use xclaw_portfolio::ledger::{self, Batch, BookError, Booked, Line, Movement, Or
 use xclaw_sheets::SheetError;
 use xclaw_sheets::statement::{self, Statement};
 
+pub(crate) use self::pending::confirm;
+pub(crate) use self::tool::skill;
 use crate::App;
 
 /// The largest statement that is read.
@@ -32,30 +37,14 @@ impl App {
         dry_run: bool,
     ) -> Result<ToolOutcome, DbError> {
         let owner = self.home(speaker).await?;
-        let permit = IMPORTS.acquire().await;
-        // The permit goes along, because a client that leaves does not stop the reading.
-        let read = tokio::task::spawn_blocking(move || (statement::read(&file), permit)).await;
-        let (statement, _permit) = match read {
-            Ok((Ok(statement), permit)) => (statement, permit),
-            Ok((Err(why), _)) => {
-                let too_large = matches!(why, SheetError::TooLarge(_));
-                return Ok(refusal::plain(&why, json!({"too_large": too_large})));
-            }
-            Err(_) => return Ok(refusal::plain(&"读取文件时出了内部错误", json!({}))),
+        let read = match read(file).await {
+            Ok(read) => read,
+            Err(refusal) => return Ok(refusal),
         };
         // With faults, the ledger is still asked, so that one attempt shows all that is wrong.
-        let is_sound = statement.faults.is_empty();
-        match self.book(&owner, &statement, dry_run || !is_sound).await {
-            Ok(booked) if is_sound => Ok(report::of(&statement, &booked, dry_run)),
-            Ok(_) => Ok(refusal::of_rows(&statement.faults, &[], 0)),
-            Err(BookError::Refused { refusals, total }) => {
-                Ok(refusal::of_rows(&statement.faults, &refusals, total))
-            }
-            Err(BookError::Db(error)) => Err(error),
-            Err(why @ (BookError::TooLong | BookError::NoSuchBatch | BookError::NeededBy(_))) => {
-                Ok(refusal::plain(&why, json!({})))
-            }
-        }
+        let is_sound = read.statement.faults.is_empty();
+        let booked = self.book(&owner, &read.statement, dry_run || !is_sound).await;
+        conclude(&read.statement, booked.as_ref(), dry_run)
     }
 
     async fn book(
@@ -64,9 +53,7 @@ impl App {
         statement: &Statement,
         dry_run: bool,
     ) -> Result<Booked, BookError> {
-        let db = self.db();
-        // No market's date is ahead of China's.
-        let today = Market::Cn.date_at(db.clock().now());
+        let (db, today) = (self.db(), today(self.db()));
         if dry_run {
             return ledger::preview(db, owner, batch(statement), today).await;
         }
@@ -78,6 +65,52 @@ impl App {
         }
         attempt(db, owner, statement, today).await
     }
+}
+
+/// A statement in memory, with the right to be there.
+struct Read {
+    statement: Statement,
+    _permit: Option<SemaphorePermit<'static>>,
+}
+
+async fn read(file: Vec<u8>) -> Result<Read, ToolOutcome> {
+    let (file, permit) = (Bytes::from(file), IMPORTS.acquire().await.ok());
+    // A real `.xls` is loaded whole, by the sizes that it claims, so a child process tries it first.
+    if file.starts_with(&[0xd0, 0xcf, 0x11, 0xe0]) {
+        xclaw_files::text_of("工作簿", file.clone()).await?;
+    }
+    // The permit goes along, because a client that leaves does not stop the reading.
+    match tokio::task::spawn_blocking(move || (statement::read(&file), permit)).await {
+        Ok((Ok(statement), _permit)) => Ok(Read { statement, _permit }),
+        Ok((Err(why), _)) => {
+            let too_large = matches!(why, SheetError::TooLarge(_));
+            Err(refusal::plain(&why, json!({"too_large": too_large})))
+        }
+        Err(_) => Err(refusal::plain(&"读取文件时出了内部错误", json!({}))),
+    }
+}
+
+fn conclude(
+    statement: &Statement,
+    booked: Result<&Booked, &BookError>,
+    dry_run: bool,
+) -> Result<ToolOutcome, DbError> {
+    match booked {
+        Ok(booked) if statement.faults.is_empty() => Ok(report::of(statement, booked, dry_run)),
+        Ok(_) => Ok(refusal::of_rows(&statement.faults, &[], 0)),
+        Err(BookError::Refused { refusals, total }) => {
+            Ok(refusal::of_rows(&statement.faults, refusals, *total))
+        }
+        Err(BookError::Db(error)) => Err(error.clone()),
+        Err(why @ (BookError::TooLong | BookError::NoSuchBatch | BookError::NeededBy(_))) => {
+            Ok(refusal::plain(why, json!({})))
+        }
+    }
+}
+
+/// No market's date is ahead of China's.
+fn today(db: &Db) -> Date {
+    Market::Cn.date_at(db.clock().now())
 }
 
 async fn attempt(

@@ -5,6 +5,7 @@ mod asset;
 mod recording;
 mod report;
 mod session;
+mod snapshot;
 mod valuation;
 mod wording;
 
@@ -24,6 +25,7 @@ use args::{Action, Args};
 use recording::Draft;
 use report::{Style, merged};
 pub use session::SessionHoldings;
+pub use snapshot::{HeldRow, Snapshot};
 use valuation::Valuation;
 use wording::{failure, unreadable};
 
