@@ -1,10 +1,13 @@
 //! A request that follows redirects, and takes no secret along to another site.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use url::{Host, Url};
 use xclaw_core::http::{Http, HttpError, is_loopback};
 
+pub(crate) const RESERVED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const MOST_REDIRECTS: usize = 5;
 const USER_AGENT: &str = concat!("XClaw/", env!("CARGO_PKG_VERSION"));
 

@@ -1,6 +1,6 @@
 //! From an endpoint and a call's arguments to a request, with each argument escaped for its place.
 
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Map, Value};
 use url::Url;
@@ -8,10 +8,11 @@ use xclaw_core::settings::Variables;
 
 use super::Endpoint;
 use super::template::{Piece, pieces};
-use crate::fetch::Request;
+use crate::fetch::{RESERVED, Request};
 use crate::yaml;
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// Under a country's domain, as in `com.cn`, anyone may register a name below these.
+const REGISTRIES: [&str; 8] = ["com", "net", "org", "gov", "edu", "ac", "co", "idv"];
 
 pub(super) fn authority(url: &str) -> &str {
     let rest = url.split_once("://").filter(|it| !it.0.contains('/')).map_or(url, |it| it.1);
@@ -21,13 +22,24 @@ pub(super) fn authority(url: &str) -> &str {
 /// The model may pick a subdomain, but never the site that gets the skill's keys.
 pub(super) fn check_url(url: &str) -> Result<(), String> {
     let fixed = authority(url).rsplit_once("}}").map(|(_, end)| end);
-    if fixed.is_some_and(|end| end.trim_end_matches('.').matches('.').count() < 2) {
+    if fixed.is_some_and(|end| !names_a_site(end)) {
         return Err("`http.url` lets an argument choose the host; put a / before it".into());
     }
     let start = url.to_ascii_lowercase();
     match ["http://", "https://", "$"].iter().any(|it| start.starts_with(it)) {
         true => Ok(()),
         false => Err("`http.url` must start with http://, https:// or a variable".into()),
+    }
+}
+
+/// Whether the text after a host's last argument settles whose host it is.
+fn names_a_site(end: &str) -> bool {
+    let host = end.rsplit_once(':').map_or(end, |(host, _)| host).to_ascii_lowercase();
+    // The first label is the rest of the argument's own.
+    match Vec::from_iter(host.trim_end_matches('.').split('.').skip(1))[..] {
+        [] | [_] => false,
+        [second, top] => top.len() != 2 || !REGISTRIES.contains(&second),
+        _ => true,
     }
 }
 
@@ -75,7 +87,9 @@ impl Filling<'_> {
         if climbs(&text) > climbs(&self.text(&self.endpoint.url, |_| "x".into())) {
             return Err("用在网址路径里的参数不能是 . 或 ..".into());
         }
-        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        // Where an unset variable leaves `https:///a`, the parser takes the path for the host.
+        let url = Url::parse(&text).ok().filter(|_| !authority(&text).is_empty());
+        let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
         url.ok_or_else(|| format!("由 {} 得到的网址无效", self.endpoint.host()))
     }
 
@@ -172,6 +186,25 @@ http:
     #[test]
     fn an_argument_cannot_climb_the_path() {
         assert!(request("..").unwrap_err().contains(".."));
+    }
+
+    #[test]
+    fn an_unset_host_is_not_replaced_by_an_argument() {
+        let tool = yaml::parse("{name: t, http: {url: 'https://$DESK_HOST/{{x}}'}}").unwrap();
+        let endpoint = &Endpoint::read(&tool).unwrap();
+        let args = &Map::from_iter([("x".into(), "other.example".into())]);
+        let request = Filling { endpoint, args, variables: &Variables::default() }.request();
+        assert_eq!(request.unwrap_err(), "由 $DESK_HOST 得到的网址无效");
+    }
+
+    #[test]
+    fn an_argument_may_choose_only_a_subdomain() {
+        for host in ["{{x}}.desk.com.cn", "{{x}}-api.desk.cn:8443", "a.{{x}}.desk.example"] {
+            assert_eq!(check_url(&format!("https://{host}/")), Ok(()));
+        }
+        for host in ["{{x}}.com.cn", "{{x}}desk.COM.hk:443", "{{x}}.co.uk.", "desk.example:{{x}}"] {
+            assert!(check_url(&format!("https://{host}/")).is_err(), "{host}");
+        }
     }
 
     proptest! {

@@ -114,11 +114,19 @@ fn child<'a>(parent: &'a RawValue, step: &str) -> Option<&'a RawValue> {
 
 /// Text comes without its quotes, and Chinese without its escapes.
 fn plain(json: &RawValue) -> String {
-    match serde_json::from_str::<Value>(json.get()) {
-        Ok(Value::String(text)) => text,
-        Ok(value) if json.get().contains("\\u") => value.to_string(),
-        _ => json.get().into(),
+    serde_json::from_str(json.get()).unwrap_or_else(|_| unescaped(json.get()))
+}
+
+/// Rewrites only the strings: a number that is parsed may lose digits.
+fn unescaped(mut json: &str) -> String {
+    let mut done = String::new();
+    while let Some((before, rest)) = json.find('"').map(|at| json.split_at(at)) {
+        let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
+        let Some(Ok(text)) = strings.next() else { break };
+        done.extend([before, &Value::from(text).to_string()]);
+        json = rest.split_at(strings.byte_offset()).1;
     }
+    done + json
 }
 
 #[cfg(test)]
@@ -129,10 +137,16 @@ mod tests {
     fn a_path_goes_through_mappings_and_lists() {
         let body = r#"{"results": [{"text": "\u6674"}, {"price": 1234.50}]}"#;
         assert_eq!(extract(body, "results.0.text"), "晴");
-        assert_eq!(extract(body, "results.0"), r#"{"text":"晴"}"#);
+        assert_eq!(extract(body, "results.0"), r#"{"text": "晴"}"#);
         assert_eq!(extract(body, "results.-1.price"), "1234.50");
         let note = "（回复里没有 results.1.close 中的 close，以下是它的上一级。）";
         assert_eq!(extract(body, "results.1.close"), format!("{note}\n{{\"price\": 1234.50}}"));
         assert_eq!(extract("v_sh=1", "a.b"), "v_sh=1");
+    }
+
+    #[test]
+    fn figures_keep_their_digits_beside_escaped_chinese() {
+        let body = r#"{"名":"\u8305\"","order":202612250000000000123,"price":10.50}"#;
+        assert_eq!(extract(body, ""), body.replace(r"\u8305", "茅"));
     }
 }
