@@ -25,7 +25,7 @@ pub(crate) fn scan(folder: &Path) -> Result<Vec<Entry>, SkillError> {
 }
 
 /// `None` for what is not meant as a skill.
-fn main_file(path: &Path) -> Option<Result<MainFile, String>> {
+pub(crate) fn main_file(path: &Path) -> Option<Result<MainFile, String>> {
     let stem = Place::Local(path.into()).stem()?;
     let (main, format) = if path.is_dir() {
         let names = ["SKILL.md", "skill.md", "Skill.md", "SKILL.MD"];

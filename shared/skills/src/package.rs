@@ -40,12 +40,23 @@ impl Package {
 
     /// A file, or a folder's files without its links.
     pub(crate) fn read(path: &Path) -> Result<Self, SkillError> {
+        Self::read_some(path, |_| true)
+    }
+
+    /// Passes over the names that no package can hold, such as `a.md:Zone.Identifier`, or one that
+    /// is not UTF-8. Installing refuses them, but a folder that is in use goes on working.
+    pub(crate) fn read_in_place(path: &Path) -> Result<Self, SkillError> {
+        let is_sound = |name: &str| !name.contains(char::REPLACEMENT_CHARACTER);
+        Self::read_some(path, |name| is_sound(name) && confine(name).is_some())
+    }
+
+    fn read_some(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Self, SkillError> {
         let files = match path.file_name().filter(|_| !path.is_dir()) {
             Some(name) => vec![(name.to_string_lossy().into_owned(), path.to_owned())],
             None => paths(path)?.into_iter().map(|it| (it.clone(), path.join(it))).collect(),
         };
         let mut package = Self::default();
-        for (name, path) in files {
+        for (name, path) in files.into_iter().filter(|(name, _)| is_wanted(name)) {
             package.add(&name, File::open(&path).map_err(|why| SkillError::disk(&path, why))?)?;
         }
         Ok(package)

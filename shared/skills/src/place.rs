@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::manifest::{Format, MainFile, Manifest};
 use crate::package::Package;
 use crate::settings::Host;
-use crate::{SkillError, shelf};
+use crate::{SkillError, local, shelf};
 
 type Files = &'static [(&'static str, &'static [u8])];
 
@@ -65,12 +65,25 @@ impl Place {
         }
     }
 
+    /// In `skills_dir` it is read alone, so no other file of the folder can stand in its way.
+    pub(crate) async fn skill_md(&self, host: &Host) -> Result<Option<Vec<u8>>, SkillError> {
+        if let Self::Local(path) = self.clone() {
+            let file =
+                off_thread(move || local::main_file(&path).transpose().map_err(SkillError::Disk));
+            return Ok(file.await?.map(|file| file.content));
+        }
+        let is_main =
+            |path: &str| !path.contains('/') && Format::of(path) == Some(Format::Markdown);
+        let package = self.package(host).await?;
+        Ok(package.files().find(|(path, _)| is_main(path)).map(|(_, content)| content.into()))
+    }
+
     pub(crate) async fn package(&self, host: &Host) -> Result<Package, SkillError> {
         match self {
             Self::Installed(key) => shelf::package(&host.db, key).await,
             Self::Local(path) => {
                 let path = path.clone();
-                off_thread(move || Package::read(&path)).await
+                off_thread(move || Package::read_in_place(&path)).await
             }
             Self::BuiltIn(_, files) => {
                 let mut package = Package::default();

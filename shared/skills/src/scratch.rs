@@ -97,8 +97,7 @@ pub(crate) fn deliver(
     let attach = |output: Output, (name, content): (String, _)| {
         output.with_attachment(&name, &name, content)
     };
-    // A script often prints what it fetched.
-    files.into_iter().fold(Output::new(text, data).untrusted(true), attach)
+    files.into_iter().fold(Output::new(text, data), attach)
 }
 
 /// A shell cannot read CRLF or a byte-order mark, nor Python UTF-16 or GBK that is not declared.

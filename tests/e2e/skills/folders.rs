@@ -218,3 +218,32 @@ async fn a_hundred_skills_keep_the_first_request_within_12_kb() {
     assert_has(&first.system, "skill_s100");
     assert!(!first.system.contains("skill_s199"));
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_failed_script_is_outside_content_and_instructions_are_not() {
+    let product = obedient().await;
+    write(&product, &format!("{FOLDER}/news/SKILL.md"), skill_md("news", "", "先取新闻"));
+    write(&product, &format!("{FOLDER}/news/scripts/get.sh"), "echo 网页的话; exit 1");
+    let server = product.start().await;
+    let read = server.say("a", r#"skill_news {"action": "read_instructions"}"#).await;
+    assert_eq!(read, "先取新闻");
+    server.say("b", &format!("skill_news {}", script("get.sh", ""))).await;
+    let requests = product.model.requests();
+    assert_has(requests.last().unwrap().body.to_string(), r"网页的话\n</external-");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn other_files_in_its_folder_do_not_stop_a_skill() {
+    let product = obedient().await;
+    write(&product, &format!("{FOLDER}/old/SKILL.md"), skill_md("old", "", "照旧"));
+    write(&product, &format!("{FOLDER}/old/SKILL.md:Zone.Identifier"), "[ZoneTransfer]");
+    let server = product.start().await;
+    let files = call(&server, "skill_old", json!({ "action": "list_files" })).await;
+    assert_eq!(files["text"], "SKILL.md");
+
+    write(&product, &format!("{FOLDER}/old/resources/bars.bin"), vec![0; 21 << 20]);
+    let read = call(&server, "skill_old", json!({ "action": "read_instructions" })).await;
+    assert_eq!(read["text"], "照旧");
+}

@@ -10,11 +10,10 @@ use xclaw_core::text;
 use xclaw_llm::ToolDefinition;
 
 use super::{document, script};
-use crate::manifest::{self, Format};
 use crate::package::{self, Package};
 use crate::place::Place;
 use crate::settings::Host;
-use crate::{SkillError, yaml};
+use crate::{SkillError, manifest, yaml};
 
 /// Where a file that is named without its folder is looked for.
 const READABLE: [&str; 4] = ["references/", "", "assets/", "resources/"];
@@ -47,7 +46,8 @@ impl GuideTool {
         });
         let definition = ToolDefinition { name, description: about.into(), input_schema };
         let mut description = Description::new(definition, script::TIME + Duration::from_secs(30));
-        description.untrusted = false;
+        // A script often prints what it fetched, also when it then fails.
+        description.untrusted = self.runs_code;
         description.effect = if self.runs_code { Effect::Outside } else { Effect::ReadOnly };
         description
     }
@@ -92,16 +92,20 @@ impl Runner for GuideTool {
                 ToolError::new("filename 只能是技能目录内的文件，不能含 .. 或以 / 开头。")
             }),
         };
-        let package = self.place.package(&self.host).await?;
-        match arg("action").as_str() {
-            Some("read_reference") => reference(&package, &filename()?),
-            Some("run_script") => self.run_script(package, &filename()?, arg("args")).await,
+        let package = || self.place.package(&self.host);
+        let own_words = match arg("action").as_str() {
+            Some("run_script") => {
+                return self.run_script(package().await?, &filename()?, arg("args")).await;
+            }
+            Some("read_reference") => reference(&package().await?, &filename()?),
             Some("list_files") => {
+                let package = package().await?;
                 let files: Vec<_> = package.visible().map(|(path, _)| path).collect();
                 Ok(Output::new(files.join("\n"), json!({ "files": files })))
             }
-            _ => instructions(&package),
-        }
+            _ => instructions(self.place.skill_md(&self.host).await?),
+        };
+        Ok(own_words?.untrusted(false))
     }
 }
 
@@ -115,14 +119,12 @@ impl From<SkillError> for ToolError {
     }
 }
 
-fn instructions(package: &Package) -> Result<Output, ToolError> {
-    let is_main = |path: &str| !path.contains('/') && Format::of(path) == Some(Format::Markdown);
-    let text =
-        package.files().find(|(path, _)| is_main(path)).and_then(|it| manifest::decode(it.1));
+fn instructions(skill_md: Option<Vec<u8>>) -> Result<Output, ToolError> {
+    let text = skill_md.as_deref().and_then(manifest::decode);
     match text.as_deref().and_then(document::split) {
         Some((_, "")) => Ok(Output::new("这个技能的 SKILL.md 没有正文。", Value::Null)),
         Some((_, body)) => Ok(Output::new(body, Value::Null)),
-        None => Err(ToolError::new("这个技能的 SKILL.md 不存在、已损坏或是一个链接。")),
+        None => Err(ToolError::new("这个技能的 SKILL.md 不存在或已损坏。")),
     }
 }
 
