@@ -122,7 +122,7 @@ impl App {
             },
             Work::Message(message) => Box::pin(self.answer_platform(message, deadline)).await?,
             Work::Job(job) => {
-                let working = Box::pin(self.0.jobs.work(engine, &self.registry(), &job, deadline));
+                let working = Box::pin(self.0.jobs.work(engine, self.registry(), &job, deadline));
                 match job {
                     xclaw_jobs::Job::Report(_) => self.while_able(working, deadline).await?,
                     _ => working.await?,

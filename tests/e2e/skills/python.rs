@@ -58,7 +58,7 @@ async fn a_skill_has_its_callers_data_and_nobody_elses() {
 
     let look = async |chat: &str| {
         let result = call_as(&server, chat, "desk_act", json!({ "action": "look" })).await;
-        result["text"].as_str().unwrap().parse::<Value>().expect(&result.to_string())
+        result["text"].as_str().unwrap().parse::<Value>().unwrap_or_else(|_| panic!("{result}"))
     };
     let own =
         json!([[["600519", "CN", 100, 1500.25]], ["00700.HK"], "甲\n乙", ["偏好银行股"], "web"]);
