@@ -6,6 +6,7 @@
 
 pub mod aws;
 mod clock;
+pub mod document;
 pub mod faults;
 pub mod folders;
 mod gate;

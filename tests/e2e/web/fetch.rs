@@ -8,6 +8,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::{Value, json};
 use xclaw_testkit::Server;
+use xclaw_testkit::document::pdf;
 use xclaw_testkit::model::Answer;
 use xclaw_testkit::product::{Client, Product};
 
@@ -49,6 +50,8 @@ fn page(uri: &Uri) -> Response {
         "/huge" => typed("text/plain", &vec![b'a'; 11 << 20]),
         "/script" => typed("text/html", b"<div id=app></div><script>load()</script>"),
         "/picture" => typed("application/octet-stream", b"\x89PNG\r\n\x1a\n\0\0"),
+        "/report" => typed("text/html", &pdf("净利润 12.5 亿")),
+        "/cut.pdf" => typed("application/pdf", &pdf("净利润")[..40]),
         "/go" => Redirect::to(uri.query().unwrap()).into_response(),
         "/loop" => Redirect::to("/loop").into_response(),
         _ => StatusCode::NOT_FOUND.into_response(),
@@ -82,6 +85,13 @@ async fn a_page_is_followed_decoded_and_read_in_parts() {
 }
 
 #[tokio::test]
+async fn a_pdf_is_read_whatever_its_label() {
+    let (site, product) = (Site::start().await, opened(product().await));
+    let report = fetch(&*product.start().await, site.url("/report")).await;
+    assert_has(&report["data"]["content"], "净利润 12.5 亿");
+}
+
+#[tokio::test]
 async fn what_cannot_be_read_says_why_and_the_server_lives_on() {
     let (site, product) = (Site::start().await, opened(product().await));
     let server = product.start().await;
@@ -91,6 +101,7 @@ async fn what_cannot_be_read_says_why_and_the_server_lives_on() {
         ("/huge", "10 MiB"),
         ("/script", "脚本"),
         ("/picture", "不是网页"),
+        ("/cut.pdf", "损坏"),
         ("/loop", "跳转超过"),
     ] {
         assert_fails(&fetch(&server, site.url(path)).await, why);
