@@ -151,5 +151,7 @@ async fn a_failure_names_its_cause_and_no_reply_shows_the_key() {
         "HTTP 401 Unauthorized：bad key [redacted]\n变量 UNSET_ONE 未设置。"
     );
     // The built-in tool keeps its name.
-    assert_has(&call(&server, "weather_stock_quote", json!({})).await["text"], "0.2 秒内没有答复");
+    let unanswered = call(&server, "weather_stock_quote", json!({})).await;
+    assert_has(&unanswered["text"], "0.2 秒内没有答复");
+    assert_has(&unanswered["text"], "不要再次执行");
 }

@@ -51,7 +51,8 @@ pub(super) async fn run(
     };
     if let Some(failure) = failure {
         lines.insert(0, failure);
-        return Err(ToolError::new(lines.join("\n")).with_data(data));
+        let error = ToolError::new(lines.join("\n")).with_data(data);
+        return Err(if finished.status.is_none() { error.in_doubt() } else { error });
     }
     Ok(scratch::deliver(lines, data, written))
 }

@@ -56,17 +56,16 @@ impl Runner for HttpTool {
             let response = request.send(&host.http).await?;
             Ok::<_, HttpError>((response.status(), read_body(response).await?))
         };
+        let unanswered = |why: String| match endpoint.read_only {
+            true => failure(why),
+            false => failure(why).in_doubt(),
+        };
         let Ok(reply) = tokio::time::timeout(endpoint.timeout, exchange).await else {
-            let doubt = if endpoint.read_only {
-                ""
-            } else {
-                "请求可能已经生效，不要直接重试。"
-            };
             let seconds = endpoint.timeout.as_secs_f64();
-            return Err(failure(format!("{} 在 {seconds} 秒内没有答复。{doubt}", endpoint.host())));
+            return Err(unanswered(format!("{} 在 {seconds} 秒内没有答复。", endpoint.host())));
         };
         let (status, body) =
-            reply.map_err(|why| failure(format!("请求 {} 失败：{why}", endpoint.host())))?;
+            reply.map_err(|why| unanswered(format!("请求 {} 失败：{why}。", endpoint.host())))?;
         let data = json!({ "status": status.as_u16() });
         let body = text::decode(&body).unwrap_or_else(|| String::from_utf8_lossy(&body));
         if !status.is_success() {

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use xclaw_agent::{Description, Output, Risk, Runner, Skill, ToolContext, ToolError};
-use xclaw_core::OwnerId;
+use xclaw_core::{OwnerId, Redactor};
 
 use super::child::Fault;
 use super::{Launch, Program, interpreter};
@@ -66,8 +66,7 @@ impl Runner for PythonTool {
         let launch = Launch { program, place, host, interpreter };
         let outcome = launch.run::<Answer>(Some((call, context)), host.python_time).await;
         let redactor = host.redactor(&program.variables);
-        let (answer, copy) =
-            outcome.map_err(|fault| ToolError::new(redactor.redact(&explain(name, &fault))))?;
+        let (answer, copy) = outcome.map_err(|fault| explain(name, &fault, &redactor))?;
         let content = redactor.redact(&answer.content).into_owned();
         if answer.is_error {
             return Err(ToolError::new(content));
@@ -77,15 +76,17 @@ impl Runner for PythonTool {
     }
 }
 
-fn explain(name: &str, fault: &Fault) -> String {
-    const DOUBT: &str = "它可能已经部分生效，请不要直接重试。";
+fn explain(name: &str, fault: &Fault, redactor: &Redactor) -> ToolError {
+    let error = |text: String| ToolError::new(redactor.redact(&text));
     match fault {
-        Fault::Changed => format!("{name} 的文件刚被修改，没有执行，请几秒后在新消息里再试。"),
-        Fault::Files(_) => format!("{name} 没有执行：{fault}"),
-        Fault::OutOfTime(time) => {
-            format!("{name} 超过 {} 秒，已被终止。{DOUBT}", time.as_secs_f64())
+        Fault::Changed => {
+            error(format!("{name} 的文件刚被修改，没有执行，请几秒后在新消息里再试。"))
         }
-        _ => format!("{name} 失败：{fault}。{DOUBT}"),
+        Fault::Files(_) => error(format!("{name} 没有执行：{fault}")),
+        Fault::OutOfTime(time) => {
+            error(format!("{name} 超过 {} 秒，已被终止。", time.as_secs_f64())).in_doubt()
+        }
+        _ => error(format!("{name} 失败：{fault}。")).in_doubt(),
     }
 }
 
