@@ -1,5 +1,7 @@
 //! What a number means under its cell's format. No digit is rounded away, and dates are ISO.
 
+use std::str::Chars;
+
 use calamine::{ExcelDateTime, ExcelDateTimeType};
 use rust_decimal::Decimal;
 
@@ -15,6 +17,8 @@ pub(super) struct Format {
     decimals: usize,
     before: String,
     after: String,
+    /// A second section may have words and a unit of its own, as in `"盈"0;"亏"0`.
+    negative: Option<Box<Format>>,
 }
 
 impl Format {
@@ -30,14 +34,24 @@ impl Format {
         })
     }
 
-    /// Only the first section counts: a negative number gets a minus, and not red or brackets.
+    /// A negative number always gets a minus, and not red or brackets.
     pub(super) fn of(code: &str) -> Self {
         let code = code.replace("G/通用格式", "#").replace("General", "#");
         // A condition picks among units, and the plain number is right under all of them.
         if ["[<", "[>", "[="].iter().any(|condition| code.contains(condition)) {
             return Self::default();
         }
-        let (mut format, mut pattern, mut chars) = (Self::default(), String::new(), code.chars());
+        let mut chars = code.chars();
+        let mut format = Self::section(&mut chars).unwrap_or_default();
+        if format.time.is_none() && !chars.as_str().is_empty() {
+            format.negative = Some(Box::new(Self::section(&mut chars).unwrap_or_default()));
+        }
+        format
+    }
+
+    /// Reads up to the next `;`. `None` means that the plain number says it better.
+    fn section(chars: &mut Chars) -> Option<Self> {
+        let (mut format, mut pattern, mut is_plain) = (Self::default(), String::new(), false);
         while let Some(c) = chars.next().filter(|c| *c != ';') {
             let mut literal = String::new();
             match c {
@@ -51,12 +65,15 @@ impl Format {
                     }
                     literal.extend(inside.strip_prefix('$').and_then(|it| it.split('-').next()));
                 }
-                '0' | '#' | '?' | '.' | ',' => pattern.push(c),
-                '%' => (format.shift, literal) = (format.shift + 2, "%".into()),
-                'E' | 'e' | '/' | '@' if format.time.is_none() && !code.contains(['y', 'd']) => {
-                    return Self::default();
+                '0' | '#' | '?' | '.' | ',' => {
+                    // The unit in `0"万"0000` belongs to the digits before it alone.
+                    is_plain |= !format.after.is_empty();
+                    pattern.push(c);
                 }
-                _ if "ymdhs".contains(c.to_ascii_lowercase()) => {
+                '%' => (format.shift, literal) = (format.shift + 2, "%".into()),
+                'E' | 'e' | '/' | '@' => is_plain = true,
+                // After digits, as in `0.00 USD`, these are only letters.
+                _ if "ymdhs".contains(c.to_ascii_lowercase()) && !pattern.contains(['0', '#']) => {
                     format.time.get_or_insert(ExcelDateTimeType::DateTime);
                 }
                 _ => literal.push(c),
@@ -72,13 +89,18 @@ impl Format {
         let digits = pattern.trim_end_matches(',');
         let (whole, fraction) = digits.split_once(['.', '!']).unwrap_or((digits, ""));
         let drawn = if digits.contains('!') { fraction.len() } else { 0 };
-        format.shift -= (3 * (pattern.len() - digits.len()) + drawn).min(20) as i32;
+        // A comma divides by a thousand, both after the last digit and before the point.
+        let commas = |part: &str| part.len() - part.trim_end_matches(',').len();
+        format.shift -= (3 * (commas(&pattern) + commas(whole)) + drawn).min(20) as i32;
         format.whole_digits = whole.matches('0').count().min(30);
         format.decimals = fraction.matches('0').count().min(30);
-        format
+        (format.time.is_some() || !is_plain).then_some(format)
     }
 
     pub(super) fn show(&self, value: f64, from_1904: bool) -> String {
+        if let Some(negative) = self.negative.as_ref().filter(|_| value < 0.0) {
+            return negative.show(value, from_1904);
+        }
         if let Some(kind) = self.time {
             return moment(&ExcelDateTime::new(value, kind, from_1904));
         }
@@ -136,6 +158,14 @@ mod tests {
             ("[$¥-804]0.0", 1.234, "¥1.234"),
             ("0!.0,\"万\"", 123_456.0, "12.3456万"),
             ("0\\.00,,\"亿元\"", 150_000_000.0, "1.50亿元"),
+            ("#,##0,.00\"千元\"", 1_234_000.0, "1234.00千元"),
+            ("0,,.0\"百万\"", 1_500_000.0, "1.5百万"),
+            ("0\"万\"0000", 123_456.0, "123456"),
+            ("\"盈\"0.00;\"亏\"0.00", -5.0, "-亏5.00"),
+            ("0.0%\"↑\";0.0%\"↓\"", -0.05, "-5.0%↓"),
+            ("#,##0.00 USD", 390.3, "390.30USD"),
+            ("yyyy/m/d;@", 45_720.0, "2025-03-04"),
+            ("mm:ss.0", 0.5, "12:00:00"),
             ("#,##0,", 1_234_000.0, "1234"),
             ("[>=10000]0!.0,\"万\";0", 500.0, "500"),
             ("0.00E+00", 12_345.0, "12345"),

@@ -36,6 +36,25 @@ pub(super) fn write(element: &Element, marks: &Marks, out: &mut String) -> Resul
         }
         // A raised 1 after 100 must not read as 1001.
         "r" if is_raised(element) => out.extend(["^", &inside(element, marks)?]),
+        // In an equation, 1 over 2 must not read as 12.
+        "num" => out.extend(["(", &inside(element, marks)?, ")/"]),
+        "den" => out.extend(["(", &inside(element, marks)?, ")"]),
+        "d" => out.push_str(&bracketed(element, marks)?),
+        "sup" | "sub" | "deg" if element.children.is_empty() => {}
+        "sup" => out.extend(["^(", &inside(element, marks)?, ")"]),
+        "sub" => out.extend(["_(", &inside(element, marks)?, ")"]),
+        "deg" => out.extend(["[", &inside(element, marks)?, "]"]),
+        "rad" => out.extend(["√(", &inside(element, marks)?, ")"]),
+        "nary" => {
+            let sign = element.at("naryPr/chr").and_then(|it| it.get("val"));
+            out.extend([sign.unwrap_or("∫"), &inside(element, marks)?]);
+        }
+        // A symbol is a place in a font. It may be a minus, so it never just vanishes.
+        "sym" => match (element.get("font"), element.get("char")) {
+            (Some("Symbol"), Some("F02D")) => out.push('-'),
+            (_, Some(_)) => out.push(char::REPLACEMENT_CHARACTER),
+            _ => {}
+        },
         "txbxContent" => out.extend(["\n", &inside(element, marks)?]),
         _ => element.children.iter().try_for_each(|child| write(child, marks, out))?,
     }
@@ -46,6 +65,13 @@ pub(super) fn inside(element: &Element, marks: &Marks) -> Result<String, Unreada
     let mut text = String::new();
     element.children.iter().try_for_each(|child| write(child, marks, &mut text))?;
     Ok(text)
+}
+
+fn bracketed(element: &Element, marks: &Marks) -> Result<String, Unreadable> {
+    let sign = |path, usual| element.at(path).and_then(|it| it.get("val")).unwrap_or(usual);
+    let parts = element.all("e").into_iter().map(|part| inside(part, marks));
+    let parts = parts.collect::<Result<Vec<_>, _>>()?.join(sign("dPr/sepChr", "|"));
+    Ok(format!("{}{parts}{}", sign("dPr/begChr", "("), sign("dPr/endChr", ")")))
 }
 
 fn is_raised(run: &Element) -> bool {
@@ -107,4 +133,26 @@ fn points(list: Option<&Element>) -> Vec<(usize, String)> {
         Some((point.number("idx")?.checked_add(1)?, shown.unwrap_or_else(|| text.clone())))
     };
     list.all("pt").into_iter().filter_map(point).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::xml;
+    use super::*;
+
+    #[test]
+    fn equations_and_symbols_do_not_become_other_numbers() {
+        let cases = [
+            ("<f><num><t>1</t></num><den><t>2</t></den></f>", "(1)/(2)"),
+            ("<sSup><e><d><e><t>1+r</t></e></d></e><sup><t>2</t></sup></sSup>", "(1+r)^(2)"),
+            ("<t>2</t><rad><deg/><e><t>252</t></e></rad>", "2√(252)"),
+            (r#"<sym font="Symbol" char="F02D"/><t>7.8%</t>"#, "-7.8%"),
+            (r#"<t>3</t><sym font="Symbol" char="F0B4"/><t>5</t>"#, "3\u{fffd}5"),
+        ];
+        for (body, expected) in cases {
+            let (source, mut out) = (format!("<p>{body}</p>"), String::new());
+            xml::each(source.as_bytes(), &["p"], |it| write(&it, &Marks::new(), &mut out)).unwrap();
+            assert_eq!(out.trim(), expected);
+        }
+    }
 }
