@@ -27,8 +27,8 @@ impl Table {
         Ok(())
     }
 
-    pub(super) fn has(&self, row: usize, column: usize) -> bool {
-        self.cells.contains_key(&(row, column))
+    pub(super) fn cell(&mut self, row: usize, column: usize) -> Option<&mut String> {
+        self.cells.get_mut(&(row, column))
     }
 
     pub(super) fn is_empty(&self) -> bool {

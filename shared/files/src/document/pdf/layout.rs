@@ -5,6 +5,9 @@ use super::page::Page;
 use crate::document::Unreadable;
 use crate::document::table::Table;
 
+/// The most lines between two rules that are taken for one row without other signs.
+const WRAPPED_LINES: usize = 3;
+
 #[derive(PartialEq)]
 enum Shape {
     Ruled,
@@ -15,7 +18,7 @@ enum Shape {
 pub(super) fn text(page: Page) -> Result<String, Unreadable> {
     let Upright { lines, floors, askew } = lines::of(page);
     let mut out = String::new();
-    for block in lines.chunk_by(|a, b| shape(a) == shape(b)) {
+    for block in lines.chunk_by(is_one_block) {
         match block {
             [first, ..] if shape(first) == Shape::Ruled => {
                 ruled(block, &floors)?.write(&mut out)?
@@ -32,6 +35,13 @@ pub(super) fn text(page: Page) -> Result<String, Unreadable> {
     Ok(out + askew.trim())
 }
 
+/// Ruled lines with no wall in common are two tables.
+fn is_one_block(upper: &Line, lower: &Line) -> bool {
+    let is_shared = |wall: &f64| lower.walls.iter().any(|other| (wall - other).abs() < NEAR);
+    shape(upper) == shape(lower)
+        && (shape(upper) != Shape::Ruled || upper.walls.iter().any(is_shared))
+}
+
 fn shape(line: &Line) -> Shape {
     match (&line.walls[..], &line.pieces[..]) {
         ([_, _, _, ..], _) => Shape::Ruled,
@@ -44,30 +54,65 @@ fn ruled(lines: &[Line], floors: &[Rule]) -> Result<Table, Unreadable> {
     let mut walls: Vec<_> = lines.iter().flat_map(|line| line.walls.clone()).collect();
     walls.sort_by(f64::total_cmp);
     walls.dedup_by(|next, last| *next - *last < NEAR);
-    let (mut table, mut row, mut above) = (Table::default(), 0, f64::INFINITY);
-    for line in lines {
-        // A merged cell belongs to the first of its columns.
-        let column = |piece: &Piece| {
-            let own = line.walls.iter().rfind(|wall| **wall < piece.left.midpoint(piece.right));
-            own.map_or(0, |own| walls.partition_point(|wall| *wall < own + NEAR / 2.0))
-        };
-        let is_above = |floor: &Rule, piece: &Piece| {
-            (line.y..above).contains(&floor.at)
-                && (floor.from..=floor.to).contains(&piece.left.midpoint(piece.right))
-        };
-        let parted = floors.iter().any(|floor| line.pieces.iter().any(|it| is_above(floor, it)));
-        let cells: Vec<_> = line.pieces.chunk_by(|a, b| column(a) == column(b)).collect();
-        // Some tables rule their columns and not their rows.
-        let columns = cells.iter().map(|cell| column(&cell[0]));
-        let taken: Vec<_> = columns.filter(|column| table.has(row, *column)).collect();
-        row += usize::from(parted || matches!(taken[..], [..=1, _, ..]));
-        for cell in cells {
-            let texts: Vec<_> = cell.iter().map(|piece| &*piece.text).collect();
-            table.add(row, column(&cell[0]), &texts.join(" "))?;
+    let bands: Vec<_> = lines.chunk_by(|upper, lower| !is_parted(upper, lower, floors)).collect();
+    let (mut table, mut row) = (Table::default(), 0);
+    for band in &bands {
+        // Some tables rule their columns and not their rows, and then a band is not one row.
+        let is_one_row = bands.len() >= 3 && band.len() <= WRAPPED_LINES;
+        row += 1;
+        for line in *band {
+            let cells = cells(line, &walls);
+            let (mut taken, mut wraps) = (Vec::new(), is_one_row);
+            for (column, text) in &cells {
+                if let Some(start) = table.cell(row, *column) {
+                    taken.push(*column);
+                    wraps |= completes(start, text);
+                }
+            }
+            row += usize::from(!wraps && matches!(taken[..], [..=1, _, ..]));
+            for (column, text) in cells {
+                match table.cell(row, column) {
+                    Some(start) if completes(start, &text) => start.push_str(&text),
+                    _ => table.add(row, column, &text)?,
+                }
+            }
         }
-        above = line.y;
     }
     Ok(table)
+}
+
+fn is_parted(upper: &Line, lower: &Line, floors: &[Rule]) -> bool {
+    let mut between = floors.iter().filter(|floor| (lower.y..upper.y).contains(&floor.at));
+    between.any(|floor| {
+        lower.pieces.iter().any(|it| (floor.from..=floor.to).contains(&it.left.midpoint(it.right)))
+    })
+}
+
+/// Each with its column. A merged cell belongs to the first of its columns.
+fn cells(line: &Line, walls: &[f64]) -> Vec<(usize, String)> {
+    let column = |piece: &Piece| {
+        let own = line.walls.iter().rfind(|wall| **wall < piece.left.midpoint(piece.right));
+        own.map_or(0, |own| walls.partition_point(|wall| *wall < own + NEAR / 2.0))
+    };
+    let cell = |pieces: &[Piece]| {
+        let texts: Vec<_> = pieces.iter().map(|piece| &*piece.text).collect();
+        (column(&pieces[0]), texts.join(" "))
+    };
+    line.pieces.chunk_by(|a, b| column(a) == column(b)).map(cell).collect()
+}
+
+/// Whether `start` is a figure that a narrow cell broke off, as `1,234,5` is, and `rest` its end.
+fn completes(start: &str, rest: &str) -> bool {
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_amount = |text: &str| {
+        let (whole, cents) = text.split_once('.').unwrap_or((text, "00"));
+        let mut groups = whole.trim_start_matches('-').split(',');
+        groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && is_digits(first))
+            && groups.all(|group| group.len() == 3 && is_digits(group))
+            && cents.len() == 2
+            && is_digits(cents)
+    };
+    start.contains(',') && is_amount(&format!("{start}{rest}"))
 }
 
 /// The fullest lines show where the columns are, and the others' pieces go to the nearest.
@@ -112,4 +157,60 @@ fn overlapping(lines: &[Line]) -> Vec<(f64, f64)> {
     }
     columns.sort_by(|a, b| a.0.total_cmp(&b.0));
     columns
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::page::Glyph;
+    use super::*;
+
+    /// Draws three ruled columns from `top` down, with a level rule above each band.
+    fn draw(page: &mut Page, (left, top): (f64, f64), bands: &[&[[&str; 3]]]) {
+        let (walls, mut y) = ([0.0, 100.0, 200.0, 300.0].map(|x| x + left), top);
+        for band in bands {
+            page.rules.push(((left, y - 1.0), (walls[3], y - 1.0)));
+            for line in *band {
+                y -= 14.0;
+                for (text, x) in line.iter().zip(walls) {
+                    let (text, start) = ((*text).to_owned(), (x + 5.0, y));
+                    page.glyphs.push(Glyph { text, start, width: 60.0, size: 10.0, angle: 0 });
+                }
+            }
+        }
+        page.rules.extend(walls.map(|x| ((x, top), (x, y))));
+    }
+
+    fn assert_reads(bands: &[&[[&str; 3]]], row: &str) {
+        let mut page = Page::default();
+        draw(&mut page, (0.0, 700.0), bands);
+        let read = text(page).unwrap();
+        assert!(read.contains(row), "{read}");
+    }
+
+    #[test]
+    fn a_figure_that_wraps_in_its_cell_stays_in_one_row() {
+        assert_reads(
+            &[&[["归母净", "1,234,567,8", "-9,876,543."], ["利润", "90.12", "21"]]],
+            "| 归母净<br>利润 | 1,234,567,890.12 | -9,876,543.21 |",
+        );
+        let loss = [["投资", "-", "5.00"], ["收益", "1,234.56", ""]];
+        assert_reads(
+            &[&[["项目", "本期", "上期"]], &loss, &[["合计", "1", "2"]]],
+            "| 投资<br>收益 | -<br>1,234.56 | 5.00 |",
+        );
+    }
+
+    #[test]
+    fn rows_without_rules_stay_apart() {
+        let rows = [["收入", "1,234", "1,234.50"], ["成本", "567", "12"]];
+        assert_reads(&[&[["项目", "本期", "上期"]], &rows], "| 成本 | 567 | 12 |");
+    }
+
+    #[test]
+    fn a_table_does_not_run_into_the_next() {
+        let mut page = Page::default();
+        draw(&mut page, (0.0, 700.0), &[&[["甲", "1", "2"]]]);
+        draw(&mut page, (40.0, 600.0), &[&[["乙", "3", "4"]]]);
+        assert!(text(page).unwrap().contains("|\n\n| 乙 | 3 | 4 |\n|---|"));
+    }
 }
