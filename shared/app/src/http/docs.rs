@@ -15,7 +15,7 @@ use super::Api;
 use super::error::ApiError;
 use super::input::Segment;
 
-/// `routes`, with the pages that describe them.
+/// `routes`, with the pages that describe them and the web page.
 pub(super) fn mount(routes: OpenApiRouter<Api>) -> Router<Api> {
     let (router, mut document) = routes.split_for_parts();
     document.info = Info::new("XClaw", env!("CARGO_PKG_VERSION"));
@@ -24,14 +24,13 @@ pub(super) fn mount(routes: OpenApiRouter<Api>) -> Router<Api> {
     document.security = Some(vec![SecurityRequirement::new("bearer", Vec::<String>::new())]);
 
     let document = Arc::new(document);
-    let to_docs = get(|| async { Redirect::temporary("docs") });
     router
         .route("/openapi.json", get(move || async move { Json(document) }))
         .route("/docs", get(|| async { Html(include_str!("../../templates/docs.html")) }))
         .route("/docs/", get(|| async { Redirect::temporary("../docs") }))
         .route("/docs/{file}", get(asset))
-        .route("/redoc", to_docs.clone())
-        .route("/", to_docs)
+        .route("/redoc", get(|| async { Redirect::temporary("docs") }))
+        .merge(xclaw_page::routes())
 }
 
 async fn asset(Segment(file): Segment<String>) -> Result<impl IntoResponse, ApiError> {

@@ -1,0 +1,38 @@
+// Bundles src into dist. That folder is committed, so that building the product needs no Node.
+
+import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
+import { build } from "esbuild";
+
+const { metafile } = await build({
+  entryPoints: { app: "src/main.tsx" },
+  outdir: "dist",
+  bundle: true,
+  minify: true,
+  charset: "utf8",
+  target: ["chrome100", "safari15.4", "firefox100"],
+  legalComments: "none",
+  banner: { js: "/* Generated from page/src. The libraries' licences are in licences.txt. */" },
+  metafile: true,
+  logLevel: "warning",
+});
+
+for (const file of await readdir("src/static")) {
+  await copyFile(`src/static/${file}`, `dist/${file}`);
+}
+
+/** @type {(name: string) => Promise<string>} */
+const licenceOf = async (name) => {
+  const folder = `node_modules/${name}`;
+  const { version } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
+  const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file)).sort();
+  const texts = await Promise.all(files.map((file) => readFile(`${folder}/${file}`, "utf8")));
+  // A package without a file of its own keeps its notice here.
+  const text = texts.join("\n") || (await readFile(`licences/${name}.txt`, "utf8"));
+  return `======== ${name} ${version}\n\n${text.trim()}\n`;
+};
+
+const bundled = Object.keys(metafile.inputs).flatMap(
+  (path) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? [],
+);
+const licences = await Promise.all([...new Set(bundled)].sort().map(licenceOf));
+await writeFile("dist/licences.txt", licences.join("\n"));

@@ -1,0 +1,38 @@
+// Figures and times as Chinese investors read them. What is unknown is a dash, never a zero.
+
+export type Figure = number | null | undefined;
+
+export const UNKNOWN = "—";
+
+export function decimal(value: Figure, least = 2, most = least): string {
+  if (value == null || !Number.isFinite(value)) return UNKNOWN;
+  const digits = { minimumFractionDigits: least, maximumFractionDigits: most };
+  const text = Math.abs(value).toLocaleString("zh-CN", digits);
+  return value < 0 && /[1-9]/.test(text) ? `-${text}` : text;
+}
+
+/** Funds and Hong Kong stocks trade in thousandths, and costs have four places. */
+export function price(value: Figure): string {
+  return decimal(value, 2, 4);
+}
+
+export function count(value: Figure): string {
+  return decimal(value, 0, 6);
+}
+
+/** In 万 or 亿 once it is that large. */
+export function large(value: Figure): string {
+  if (value == null || Math.abs(value) < 1e4) return decimal(value, 0, 2);
+  return Math.abs(value) < 1e8 ? `${decimal(value / 1e4)}万` : `${decimal(value / 1e8)}亿`;
+}
+
+export function percent(value: Figure): string {
+  return value == null ? UNKNOWN : `${decimal(value)}%`;
+}
+
+/** An RFC 3339 time, to the minute, in the browser's zone. */
+export function moment(time: string | null | undefined): string {
+  if (!time) return UNKNOWN;
+  // Swedish is the locale that writes dates as ISO does.
+  return new Date(time).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
+}
