@@ -36,3 +36,17 @@ export function moment(time: string | null | undefined): string {
   // Swedish is the locale that writes dates as ISO does.
   return new Date(time).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
 }
+
+const SOURCES: Record<string, string> = {
+  tencent: "腾讯财经",
+  sina: "新浪财经",
+  eastmoney: "东方财富",
+  yahoo: "雅虎财经",
+  szse: "深交所",
+  tonghuashun: "同花顺",
+  file: "本地文件",
+};
+
+export function sourceName(id: string | null | undefined): string {
+  return id ? (SOURCES[id] ?? id) : "";
+}

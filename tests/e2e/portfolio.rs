@@ -68,3 +68,27 @@ async fn fifty_parallel_buys_all_count_and_are_exported() {
         assert_eq!(csv.matches("600519.SH,贵州茅台,买入,100,1500").count(), 50);
     }
 }
+
+#[tokio::test]
+async fn a_retried_trade_is_booked_once_and_listed_for_its_owner_alone() {
+    for product in [Some(product().await), on_dynamodb(product().await).await].into_iter().flatten()
+    {
+        let server = product.start().await;
+        let keyed = |body: Value| send(server.post(TOOL, body).header("Idempotency-Key", "k"));
+        let sale = json!({"action": "sell", "symbol": "600519", "shares": 1, "price": 1500});
+        assert_eq!(keyed(sale.clone()).await.1["ok"], false, "a refusal leaves the key free");
+
+        let replies = join_all((0..5).map(|_| keyed(buy()))).await;
+        assert!(replies.iter().all(|reply| *reply == replies[0]), "{replies:?}");
+        assert_eq!(replies[0].1["data"]["positions"][0]["shares"], 100);
+        assert_eq!(keyed(sale).await.0, 409);
+
+        let booked =
+            server.get("/api/investment/ledger?chat_id=a").await["data"]["entries"].clone();
+        assert_eq!(json!([booked[0]["operation"], booked[1]]), json!(["买入", null]));
+        assert_eq!(
+            server.get("/api/investment/ledger?chat_id=b").await["data"]["entries"],
+            json!([])
+        );
+    }
+}

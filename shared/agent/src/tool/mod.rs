@@ -5,6 +5,7 @@ mod discovery;
 mod guidance;
 mod purse;
 mod read_more;
+mod receipt;
 mod registry;
 mod schema;
 mod skill;

@@ -115,17 +115,7 @@ pub(super) async fn admit(
 ) -> Result<Inbound, ApiError> {
     let owner = caller.owner(body.chat_id.as_deref(), "body")?;
     let files = super::files::attached(api, &owner, &body.attachments.unwrap_or_default()).await?;
-    let key = match headers.get("idempotency-key").map(|key| std::str::from_utf8(key.as_bytes())) {
-        None | Some(Ok("")) => None,
-        Some(Ok(key)) => Some(format!("http:{key}")),
-        Some(Err(_)) => {
-            return Err(ApiError::invalid(
-                "value_error",
-                &["header", "idempotency-key"],
-                "It is not UTF-8",
-            ));
-        }
-    };
+    let key = super::input::idempotency_key(headers)?;
     let conversation = conversation_name(api, &owner, body.conversation).await?;
     let inbound = Inbound::with_files(owner, &conversation, body.message, key.as_deref(), files)?;
     // Someone who has run into the limit must still be able to stop what they started.

@@ -149,6 +149,20 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Api> for Segment<T> {
     }
 }
 
+pub(super) fn idempotency_key(headers: &axum::http::HeaderMap) -> Result<Option<String>, ApiError> {
+    Ok(match headers.get("idempotency-key").map(|key| std::str::from_utf8(key.as_bytes())) {
+        None | Some(Ok("")) => None,
+        Some(Ok(key)) => Some(format!("http:{key}")),
+        Some(Err(_)) => {
+            return Err(ApiError::invalid(
+                "value_error",
+                &["header", "idempotency-key"],
+                "It is not UTF-8",
+            ));
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,6 +7,7 @@ mod docs;
 mod error;
 mod files;
 mod input;
+mod ledger;
 mod mcp;
 mod owner;
 mod record;
@@ -111,6 +112,7 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(skills::list, skills::install))
                 .routes(routes!(skills::remove))
                 .routes(routes!(statements::import))
+                .routes(routes!(ledger::list))
                 .routes(routes!(files::upload, files::list, files::remove))
                 .routes(routes!(wxmp::login))
                 .routes(routes!(tools::run)),

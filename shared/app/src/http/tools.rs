@@ -2,17 +2,18 @@
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
-use xclaw_agent::ToolOutcome;
+use xclaw_agent::{ToolContext, ToolOutcome};
 use xclaw_core::repo::files::Attachment;
 use xclaw_core::text;
 
 use super::Api;
 use super::caller::Caller;
 use super::error::{ApiError, Problem};
-use super::input::{JsonBody, Params, Segment};
+use super::input::{JsonBody, Params, Segment, idempotency_key};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -44,7 +45,11 @@ impl From<ToolOutcome> for ToolReply {
     post,
     path = "/api/tools/{name}",
     tag = "tools",
-    params(("name" = String, Path, example = "stock_quote"), Whose),
+    params(
+        ("name" = String, Path, example = "stock_quote"),
+        Whose,
+        ("Idempotency-Key" = Option<String>, Header, description = "A retry with it changes no stored data twice"),
+    ),
     request_body(content = Object, description = "The tool's arguments", example = json!({"symbol": "600519"})),
     responses(
         (status = 200, body = ToolReply, description = "Also when the tool failed, with `ok` false"),
@@ -56,6 +61,7 @@ pub(super) async fn run(
     caller: Caller,
     Segment(name): Segment<String>,
     Params(whose): Params<Whose>,
+    headers: HeaderMap,
     JsonBody(args): JsonBody<Map<String, Value>>,
 ) -> Result<Json<ToolReply>, ApiError> {
     let owner = caller.owner(whose.chat_id.as_deref(), "query")?;
@@ -63,5 +69,10 @@ pub(super) async fn run(
         return Err(ApiError::not_found(&format!("tool: {}", text::abridge(&name, 64))));
     }
     caller.spend(&api).await?;
-    Ok(Json(api.app.run_tool(owner, &name, args).await?.into()))
+    let Some(key) = idempotency_key(&headers)? else {
+        return Ok(Json(api.app.run_tool(owner, &name, args).await?.into()));
+    };
+    let context = ToolContext::of(owner, api.app.db().clone()).await?;
+    let tools = api.app.0.tools.having(&name).await;
+    Ok(Json(tools.run_once(&key, &name, args, &context).await?.into()))
 }

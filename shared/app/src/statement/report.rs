@@ -12,6 +12,7 @@ use xclaw_sheets::statement::{Line, Statement};
 use super::outcome;
 
 const SHOWN_LINES: usize = 10;
+const LISTED_LINES: usize = 100;
 const SHOWN_ROWS: usize = 10;
 
 pub(super) fn of(statement: &Statement, booked: &Booked, dry_run: bool) -> ToolOutcome {
@@ -23,10 +24,7 @@ pub(super) fn of(statement: &Statement, booked: &Booked, dry_run: bool) -> ToolO
             "已导入：新增 {added} 条，{skipped} 条账本里已有。用 portfolio_manage 的 undo 可以整批撤销。"
         ),
     }];
-    text.extend(
-        period(statement)
-            .map(|(first, last)| format!("读到 {first} 至 {last} 的记录：{}。", kinds(statement))),
-    );
+    text.extend(summary(statement));
     if dry_run {
         text.extend(statement.lines.iter().take(SHOWN_LINES).map(described));
         let more = statement.lines.len().saturating_sub(SHOWN_LINES);
@@ -71,6 +69,9 @@ pub(super) fn of(statement: &Statement, booked: &Booked, dry_run: bool) -> ToolO
         "batch": batch,
         "added": added,
         "already_present": skipped,
+        "summary": summary(statement),
+        "lines": Value::from_iter(statement.lines.iter().take(LISTED_LINES).map(line_data)),
+        "line_count": statement.lines.len(),
         "passed_over": Value::from_iter(passed_over),
         "warnings": warnings,
         "positions": Value::from_iter(held.into_iter().map(position_data)),
@@ -102,6 +103,11 @@ fn word(entry: &Entry) -> &'static str {
     operation(&Fact::Entry(entry.clone()))
 }
 
+fn summary(statement: &Statement) -> Option<String> {
+    let (first, last) = period(statement)?;
+    Some(format!("读到 {first} 至 {last} 的记录：{}。", kinds(statement)))
+}
+
 fn kinds(statement: &Statement) -> String {
     let mut counts = Vec::<(&str, usize)>::new();
     let words = statement.lines.iter().map(|line| word(&line.entry));
@@ -115,7 +121,23 @@ fn kinds(statement: &Statement) -> String {
 }
 
 fn described(Line { entry, row, .. }: &Line) -> String {
-    let figures = match entry.event {
+    let (word, code) = (word(entry), code(&entry.asset));
+    format!("- 第 {row} 行：{} {word} {code} {}", entry.date, figures(entry))
+}
+
+fn line_data(Line { entry, row, name, .. }: &Line) -> Value {
+    json!({
+        "row": row,
+        "date": entry.date,
+        "operation": word(entry),
+        "symbol": code(&entry.asset),
+        "name": name,
+        "figures": figures(entry),
+    })
+}
+
+fn figures(entry: &Entry) -> String {
+    match entry.event {
         Event::Buy(fill) | Event::Sell(fill) | Event::Opening(fill) => {
             let [shares, gross, fee] =
                 [fill.shares, fill.gross, fill.fee].map(|figure| figure.normalize());
@@ -126,8 +148,7 @@ fn described(Line { entry, row, .. }: &Line) -> String {
         }
         Event::Dividend { amount } | Event::DividendTax { amount } => amount.to_string(),
         Event::Split { from, to } => format!("{from} 股变 {to} 股"),
-    };
-    format!("- 第 {row} 行：{} {} {} {figures}", entry.date, word(entry), code(&entry.asset))
+    }
 }
 
 fn position_text(Holding { asset, name, position, .. }: &Holding) -> String {

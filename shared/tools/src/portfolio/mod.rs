@@ -128,7 +128,11 @@ impl Call<'_> {
         };
         let lines: Vec<_> = rows.iter().map(line).collect();
         let text = render("portfolio_history", context! { lines, page, next_page })?;
-        let entries = rows.iter().map(|past| wording::row_data(Some(past.batch), &past.fact));
+        let entries = rows.iter().map(|Past { batch, origin, fact, name, .. }| {
+            let (origin, text) = (wording::origin(origin), wording::row(fact, name.as_deref()));
+            let words = json!({"name": name, "operation": ledger::operation(fact), "origin": origin, "text": text});
+            merged(wording::row_data(Some(*batch), fact), words)
+        });
         let data = json!({"entries": Value::from_iter(entries), "next_page": next_page});
         Ok(Output::new(text, merged(Style::Data.account(&self.account), data)))
     }
