@@ -1,12 +1,13 @@
 //! Statements and holdings that enter the ledger from a chat. They are synthetic.
 
 use futures::future::join_all;
+use reqwest::Method;
 use serde_json::{Value, json};
 use xclaw_agent::{Initiator, ToolContext};
 use xclaw_core::Principal;
 use xclaw_testkit::TestClock;
 use xclaw_testkit::model::{Answer, Seen};
-use xclaw_testkit::product::Client;
+use xclaw_testkit::product::{Client, send};
 
 use crate::files::{tool, upload};
 use crate::hosted::Hosted;
@@ -80,6 +81,39 @@ async fn holdings_open_only_what_the_ledger_lacks_and_land_once() {
         assert_has(&held, r#"["000001.SZ",500,10.5]"#);
         assert_has(&held, r#"["600519.SH",200,1500.5]"#);
         assert_has(previewed(&server, rows).await, "没有需要导入的");
+    }
+}
+
+#[tokio::test]
+async fn the_trades_behind_confirmed_holdings_are_refused_until_those_are_undone() {
+    for product in on_each_store().await {
+        let server = product.start().await;
+        let rows = json!({ "holdings": [{ "symbol": "000001", "shares": 1800, "cost": 9.5 }] });
+        let code = code_in(&previewed(&server, rows).await);
+        let reply = server.say("web_default", &format!("确认导入 {code}")).await;
+        assert!(reply.contains("已导入") && !reply.contains("portfolio_manage"), "{reply}");
+        let posted = async || {
+            let route = server.request(Method::POST, "/api/investment/statements");
+            send(route.header("content-type", "application/octet-stream").body(STATEMENT)).await.1
+        };
+        std::fs::write(product.home().join("a.csv"), STATEMENT).unwrap();
+        let command = ["import", "statement", "a.csv", "--json", "--chat-id", "web_default"];
+
+        for refused in [
+            tool(&server, TOOL, json!({ "table": STATEMENT })).await,
+            posted().await,
+            serde_json::from_str(&product.run(&command).await.stdout).unwrap(),
+        ] {
+            assert_eq!(refused["ok"], false, "{refused}");
+            for part in ["平安银行 000001.SZ", "第 1 批", "请先撤销", "只导入"] {
+                assert_has(&refused["text"], part);
+            }
+        }
+        assert_eq!(positions(&server).await, json!([["000001.SZ", 1800, 9.5]]));
+
+        tool(&server, "portfolio_manage", json!({ "action": "undo", "batch": 1 })).await;
+        assert_eq!(posted().await["ok"], true);
+        assert_eq!(positions(&server).await, json!([["000001.SZ", 1800, 9.1667]]));
     }
 }
 

@@ -137,8 +137,11 @@ async fn a_trade_booked_by_hand_is_not_imported_again_nor_lost_to_an_undo() {
     assert_has(manage(json!({ "action": "undo", "batch": 1 })).await.stderr, "请先撤销第 2 批");
 
     manage(json!({ "action": "opening", "symbol": "000001", "shares": 500, "price": 9, "date": "2025-03-10" })).await;
-    assert_has(
-        &import_rows(&product, &[trade(20250305, "买入", 300)]).await["data"]["warnings"],
-        "期初持仓",
-    );
+    for day in [20250305, 20250310] {
+        let refused = import_rows(&product, &[trade(day, "买入", 300)]).await;
+        assert_eq!(refused["ok"], false);
+        assert_has(&refused["text"], "000001.SZ：2025-03-10 的期初持仓，在第 3 批");
+    }
+    let later = import_rows(&product, &[trade(20250311, "买入", 300)]).await;
+    assert_eq!(counts(&later), json!([1, 0, 1000]));
 }

@@ -101,6 +101,7 @@ fn conclude(
         Err(BookError::Refused { refusals, total }) => {
             Ok(refusal::of_rows(&statement.faults, refusals, *total))
         }
+        Err(BookError::Covered(balances)) => Ok(refusal::of_balances(balances)),
         Err(BookError::Db(error)) => Err(error.clone()),
         Err(why @ (BookError::TooLong | BookError::NoSuchBatch | BookError::NeededBy(_))) => {
             Ok(refusal::plain(why, json!({})))

@@ -95,6 +95,9 @@ pub(crate) async fn confirm(
     let mut booked = match ledger::book(db, &home, batch, today(db)).await {
         Ok(booked) if effect(&home, &booked) == *previewed => booked,
         Err(BookError::Db(error)) => return Err(error),
+        Err(BookError::Covered(balances)) => {
+            return Ok((refusal::of_balances(&balances), Changes::default()));
+        }
         Ok(_) | Err(_) => return Ok(refused(OUTDATED)),
     };
     let mut changes = std::mem::take(&mut booked.changes);

@@ -5,14 +5,13 @@ use std::fmt::Display;
 use serde_json::{Value, json};
 use xclaw_agent::ToolOutcome;
 use xclaw_finance::ledger::Refusal;
-use xclaw_portfolio::ledger::Refused;
+use xclaw_portfolio::ledger::{Balance, Refused};
 use xclaw_sheets::statement::Fault;
 
 use super::{outcome, report};
 
 const MOST_LISTED: usize = 100;
-const OPENING: &str =
-    "请导出更早的交割单一并导入，或先用 portfolio_manage 按更早的日期记下期初持仓";
+const OPENING: &str = "请导出更早的交割单一并导入，或先按更早的日期记下期初持仓";
 
 pub(super) fn plain(why: &dyn Display, data: Value) -> ToolOutcome {
     outcome(false, &[format!("没有导入：{why}。")], data)
@@ -35,6 +34,22 @@ pub(super) fn of_rows(faults: &[Fault], refusals: &[Refused], refused: usize) ->
     }
     let errors = listed.iter().map(|(row, why)| json!({"row": row, "message": why}));
     outcome(false, &lines, json!({"errors": Value::from_iter(errors), "error_count": total}))
+}
+
+pub(super) fn of_balances(balances: &[Balance]) -> ToolOutcome {
+    let mut lines = vec![
+        "没有导入，账本没有变化：这些证券已按当时的持仓入账，再导入那天及以前的成交，股数会重复计算。"
+            .to_owned(),
+    ];
+    lines.extend(balances.iter().map(|Balance { asset, name, date, batch }| {
+        let name = name.as_ref().map(|name| format!("{name} ")).unwrap_or_default();
+        format!("- {name}{}：{date} 的期初持仓，在第 {batch} 批", report::code(asset))
+    }));
+    lines.push("请先撤销这些期初持仓所在的批次再导入，或者只导入上述日期之后的成交。".into());
+    let covered = balances.iter().map(|Balance { asset, name, date, batch }| {
+        json!({"symbol": report::code(asset), "name": name, "date": date, "batch": batch})
+    });
+    outcome(false, &lines, json!({"covered": Value::from_iter(covered)}))
 }
 
 fn explained(refused: &Refused) -> String {

@@ -21,7 +21,7 @@ pub(super) fn of(statement: &Statement, booked: &Booked, dry_run: bool) -> ToolO
         (true, _) => format!("预览，账本没有变化：将新增 {added} 条，{skipped} 条账本里已有。"),
         (false, 0) => format!("没有新的记录：新增 0 条，{skipped} 条账本里已有。"),
         (false, _) => format!(
-            "已导入：新增 {added} 条，{skipped} 条账本里已有。用 portfolio_manage 的 undo 可以整批撤销。"
+            "已导入：新增 {added} 条，{skipped} 条账本里已有。如果有误，这一批可以整批撤销。"
         ),
     }];
     text.extend(summary(statement));
@@ -41,7 +41,7 @@ pub(super) fn of(statement: &Statement, booked: &Booked, dry_run: bool) -> ToolO
         ),
         (
             &overlap.before_opening,
-            "不晚于该证券的期初持仓；如果期初持仓已包含它们，就重复计算了，请撤销其中一批。",
+            "不晚于账本里该证券的一笔转入；如果转入的股份已包含它们，就重复计算了，请撤销其中一批。",
         ),
     ];
     let doubts =

@@ -93,7 +93,7 @@ impl PortfolioImport {
         let booked = ledger::preview(db, owner, pending::of_holdings(&openings), today(db)).await;
         let booked = booked.map_err(|error| match error {
             BookError::Db(error) => error.into(),
-            _ => ToolError::new("这些持仓与账本里已有的记录冲突，请用 portfolio_manage 逐条核对。"),
+            _ => ToolError::new("这些持仓与账本里已有的记录冲突，请逐条核对。"),
         })?;
         lines.insert(0, format!("预览，账本没有变化：将新增 {} 个期初持仓。", booked.added));
         let shown = outcome(true, &lines, json!({"dry_run": true, "added": booked.added}));

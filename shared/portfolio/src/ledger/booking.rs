@@ -14,7 +14,7 @@ use super::error::unless_any;
 use super::records::{Header, Row, Shelf};
 use super::repeats::{Overlap, drop_known};
 use super::replay::Step;
-use super::{Account, Batch, BookError, Fact, Holding, Line, Movement, Refused};
+use super::{Account, Batch, BookError, Fact, Holding, Line, Movement, Origin, Refused};
 
 /// In one batch, movements included.
 pub const MOST_LINES: usize = 200_000;
@@ -88,8 +88,16 @@ async fn plan(
     if given > MOST_LINES {
         return Err(BookError::TooLong);
     }
+    let is_statement = matches!(batch.origin, Origin::Statement { .. });
     let (mut rows, mut names) = into_rows(batch);
-    let overlap = drop_known(shelf, account.last_batch, &mut rows).await?;
+    let mut overlap = drop_known(shelf, account.last_batch, &mut rows).await?;
+    if is_statement && !overlap.covering.is_empty() {
+        for balance in &mut overlap.covering {
+            let held = account.holding(&balance.asset).and_then(|holding| holding.name.clone());
+            balance.name = held.or_else(|| names.remove(&balance.asset));
+        }
+        return Err(BookError::Covered(overlap.covering));
+    }
     let skipped = given - rows.len();
 
     let mut refusals = Vec::new();

@@ -19,6 +19,8 @@ pub enum BookError {
     NoSuchBatch,
     #[error("batch {0} was imported with rows of this one, and must be undone first")]
     NeededBy(u64),
+    #[error("the statement has trades that {} opening balances already include", .0.len())]
+    Covered(Vec<Balance>),
     #[error(transparent)]
     Db(#[from] DbError),
 }
@@ -32,6 +34,15 @@ pub struct Refused {
     pub refusal: Refusal,
     /// Set when this is an entry of that earlier batch, which the change would make impossible.
     pub booked_in: Option<u64>,
+}
+
+/// A holding that was booked as it stood on a day, without the trades that led to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Balance {
+    pub asset: Asset,
+    pub name: Option<String>,
+    pub date: Date,
+    pub batch: u64,
 }
 
 pub(super) fn unless_any(mut refusals: Vec<Refused>) -> Result<(), BookError> {

@@ -20,7 +20,7 @@ mod undoing;
 pub use account::{Account, Cash, Holding, account};
 pub use batch::{Batch, Fact, Line, Movement, Origin, Rate, Setting};
 pub use booking::{Booked, MOST_LINES, book, preview};
-pub use error::{BookError, Refused};
+pub use error::{Balance, BookError, Refused};
 pub use history::{Past, history};
 pub use repeats::Overlap;
 pub use spreadsheet::{operation, to_csv};

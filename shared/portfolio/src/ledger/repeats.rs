@@ -8,6 +8,7 @@ use xclaw_core::db::DbError;
 use xclaw_finance::ledger::{Asset, Entry, Event, Fill};
 
 use super::records::{Header, Row, Shelf};
+use super::{Balance, Origin};
 
 /// What the user should know of how an import meets the ledger.
 #[derive(Debug, Default)]
@@ -15,8 +16,11 @@ use super::records::{Header, Row, Shelf};
 pub struct Overlap {
     /// The rows skipped as an entry that was booked by hand, or with other fees or no time.
     pub twins: Vec<usize>,
-    /// The rows added that are no later than their asset's opening balance, which may include them.
+    /// The rows added that are no later than their asset's arrival in another statement, which may
+    /// include them.
     pub before_opening: Vec<usize>,
+    /// The balances that a new row's shares would be counted in again.
+    pub(super) covering: Vec<Balance>,
     /// The batches that hold the rows skipped.
     pub(super) batches: BTreeSet<u64>,
 }
@@ -48,12 +52,20 @@ pub(super) async fn drop_known(
     let dates: HashSet<_> = rows.iter().filter_map(|row| Some(row.fact.entry()?.date)).collect();
     let mut unmatched: HashMap<Likeness, Vec<(Option<Time>, u64)>> = HashMap::new();
     let mut openings: HashMap<Asset, Date> = HashMap::new();
+    let mut balances: HashMap<Asset, (Date, u64)> = HashMap::new();
     let cross_off = |header: &Header, booked: Row| {
         if booked.print.as_deref().is_some_and(|print| unknown.remove(print)) {
             overlap.batches.insert(header.id);
         } else if let Some(entry) = booked.fact.entry() {
             if matches!(entry.event, Event::Opening(_)) {
-                openings.insert(entry.asset.clone(), entry.date);
+                // A statement's own row is an arrival, such as a new issue, and not the whole holding.
+                if booked.print.is_some() && matches!(header.origin, Origin::Statement { .. }) {
+                    openings.insert(entry.asset.clone(), entry.date);
+                } else {
+                    let this = (entry.date, header.id);
+                    let latest = balances.entry(entry.asset.clone()).or_insert(this);
+                    *latest = this.max(*latest);
+                }
             }
             if dates.contains(&entry.date) {
                 unmatched.entry(likeness(entry)).or_default().push((entry.time, header.id));
@@ -74,6 +86,12 @@ pub(super) async fn drop_known(
         if let Some((_, batch)) = twin {
             overlap.batches.insert(batch);
             overlap.twins.extend(row.number);
+        } else if let Some(&(date, batch)) = balances.get(&entry.asset)
+            && entry.date <= date
+            && !matches!(entry.event, Event::Dividend { .. } | Event::DividendTax { .. })
+        {
+            overlap.covering.push(Balance { asset: entry.asset.clone(), name: None, date, batch });
+            balances.remove(&entry.asset);
         } else if openings.get(&entry.asset).is_some_and(|opened| entry.date <= *opened) {
             overlap.before_opening.extend(row.number);
         }

@@ -137,6 +137,7 @@ pub(super) fn failure(error: BookError, account: &Account) -> ToolError {
         BookError::Db(error) => return unreadable(error),
         BookError::TooLong => "一次记入的行数太多".into(),
         BookError::NoSuchBatch => "没有可撤销的批次；可用 history 查看批次号".into(),
+        BookError::Covered(_) => "这些成交已经包含在期初持仓里".into(),
         BookError::NeededBy(later) => {
             format!("第 {later} 批导入的文件里也有这一批的记录，请先撤销第 {later} 批")
         }
