@@ -75,7 +75,8 @@ pub fn open(
     settings: &AgentSettings,
 ) {
     sessions::insert(changes, session);
-    let head = Head { last_message, ..Head::new(session.id) };
+    let updated_at = remembered.last().map(|message| message.created_at);
+    let head = Head { last_message, updated_at, ..Head::new(session.id) };
     changes.put(Head::key(&session.owner, &session.conversation), &head, Expect::Absent);
 
     let partition = sessions::partition(&session.owner, session.id);

@@ -3,6 +3,7 @@
 //! [`Engine`] is the way in. It takes a conversation's lease and hands the turn to a driver, which
 //! does what a pure state machine decides and journals each outcome before going on.
 
+pub mod activity;
 mod allowance;
 mod context;
 pub mod conversations;

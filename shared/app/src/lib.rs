@@ -9,6 +9,7 @@ pub mod http;
 mod mcp;
 mod platforms;
 mod quick;
+mod sessions;
 mod statement;
 mod uploads;
 mod worker;
@@ -35,6 +36,7 @@ use xclaw_skills::{Library, SkillError, Summary};
 
 pub use chat::{BadMessage, Inbound};
 pub use config::Config;
+pub use sessions::TranscriptError;
 pub use statement::STATEMENT_BYTES;
 pub use uploads::UploadError;
 pub use worker::Handled;

@@ -30,6 +30,12 @@ pub(crate) struct Head {
     pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Plan::is_empty")]
     pub plan: Plan,
+    /// When the newest message was added.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub updated_at: Option<Timestamp>,
+    /// The id of the newest message that a schedule or a push brought.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_unprompted: Option<u64>,
 }
 
 impl Record for Head {}
@@ -46,8 +52,18 @@ impl Head {
     pub(crate) const PREFIX: &str = "conversation#";
 
     pub(crate) fn new(session: SessionId) -> Self {
-        let (notes, plan) = <_>::default();
-        Self { session, last_message: 0, context_after: 0, claim: None, notes, plan }
+        let (last_message, context_after, claim, notes, plan) = <_>::default();
+        let (updated_at, last_unprompted) = (None, None);
+        Self {
+            session,
+            last_message,
+            context_after,
+            claim,
+            notes,
+            plan,
+            updated_at,
+            last_unprompted,
+        }
     }
 
     pub(crate) fn key(owner: &OwnerId, conversation: &str) -> Key {

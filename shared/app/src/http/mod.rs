@@ -6,6 +6,7 @@ mod chat;
 mod docs;
 mod error;
 mod files;
+mod history;
 mod input;
 mod ledger;
 mod mcp;
@@ -92,9 +93,11 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
         Surface::McpFunction => Router::new(),
         Surface::Server | Surface::ApiFunction => docs::mount(
             chat_routes
-                .routes(routes!(sessions::list))
+                .routes(routes!(sessions::list, sessions::create))
                 .routes(routes!(sessions::update, sessions::delete))
-                .routes(routes!(sessions::messages))
+                .routes(routes!(history::messages))
+                .routes(routes!(history::current_turn))
+                .routes(routes!(history::export))
                 .routes(routes!(owner::delete))
                 .routes(routes!(service::config))
                 .routes(routes!(watchlist::list, watchlist::add))

@@ -1,30 +1,50 @@
-//! `/api/sessions`: the caller's conversations and their messages.
+//! `/api/sessions`: the caller's conversations.
 
 use axum::Json;
 use axum::extract::State;
+use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use xclaw_core::db::Stored;
-use xclaw_core::repo::files::Attachment;
-use xclaw_core::repo::sessions::{self, Role, SessionId};
+use xclaw_agent::activity;
+use xclaw_core::db::{DbError, Stored};
+use xclaw_core::repo::sessions::{self, SessionId};
 use xclaw_core::text;
 
 use super::Api;
 use super::caller::Caller;
 use super::error::{ApiError, Problem};
 use super::input::{JsonBody, Params, Segment};
+use crate::sessions::{READS_AT_ONCE, Search};
 
 const SESSIONS_A_PAGE: usize = 50;
-const LARGEST_PAGE: usize = 5000;
+pub(super) const LARGEST_PAGE: usize = 5000;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Paging {
+pub(super) struct Listing {
+    /// Keeps only this owner's sessions.
+    chat_id: Option<String>,
+    /// Text to find, in any case: in every title, and in the last 200 messages of the first 50 sessions.
+    q: Option<String>,
     /// How many to return: 50 by default, and never more than 5,000.
     limit: Option<usize>,
-    /// The id of the last session, or the first message, of the page before.
+    /// The id of the last session of the page before.
     before: Option<u64>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Opener {
+    /// The session's owner. The default is `web_default`.
+    chat_id: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewSession {
+    /// Without one, the first message gives the title.
+    title: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -39,11 +59,16 @@ pub(super) struct Session {
     pinned: bool,
     /// `YYYY-MM-DD HH:MM:SS` in UTC.
     created_at: String,
+    /// The time of the newest message, likewise.
+    updated_at: String,
+    /// A scheduled result or a push has arrived since it was marked read.
+    unread: bool,
 }
 
 impl Session {
-    fn of(api: &Api, session: sessions::Session) -> Self {
-        Self {
+    async fn of(api: &Api, session: sessions::Session) -> Result<Self, DbError> {
+        let activity = activity::of(api.app.db(), &session).await?;
+        Ok(Self {
             id: session.id.0,
             channel: session.owner.principal().channel().to_owned(),
             external_chat_id: api.app.settings().web.chat_id(&session.owner),
@@ -52,25 +77,10 @@ impl Session {
             title: session.title,
             pinned: session.pinned,
             created_at: utc(session.created_at),
-        }
+            updated_at: utc(activity.updated_at),
+            unread: activity.unread,
+        })
     }
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Message {
-    id: u64,
-    /// `user` or `assistant`.
-    #[schema(value_type = String)]
-    role: Role,
-    content: String,
-    /// `{id, name, title, media_type}` of each file, for `/api/files/{id}`. Absent when there are none.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[schema(value_type = Option<Vec<Object>>)]
-    attachments: Vec<Attachment>,
-    sender_name: Option<String>,
-    turn_id: String,
-    /// `YYYY-MM-DD HH:MM:SS` in UTC.
-    created_at: String,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -79,6 +89,8 @@ pub(super) struct SessionChange {
     /// Empty text removes the title.
     title: Option<String>,
     pinned: Option<bool>,
+    /// Only `false`, which marks it read.
+    unread: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -91,57 +103,50 @@ pub(super) struct Done {
     get,
     path = "/api/sessions",
     tag = "sessions",
-    params(Paging),
+    params(Listing),
     responses((status = 200, body = Vec<Session>), (status = "default", body = Problem)),
 )]
 pub(super) async fn list(
     State(api): State<Api>,
     caller: Caller,
-    Params(paging): Params<Paging>,
+    Params(listing): Params<Listing>,
 ) -> Result<Json<Vec<Session>>, ApiError> {
-    let after = match paging.before {
+    let after = match listing.before {
         Some(id) => Some(own(&api, &caller, SessionId(id)).await?.value),
         None => None,
     };
-    let limit = paging.limit.unwrap_or(SESSIONS_A_PAGE).min(LARGEST_PAGE);
-    let page = sessions::list(&api.app.0.db, &caller.principal, after.as_ref(), limit).await?;
-    Ok(Json(page.into_iter().map(|session| Session::of(&api, session)).collect()))
+    let owner = listing.chat_id.map(|id| caller.owner(Some(&id), "query")).transpose()?;
+    let limit = listing.limit.unwrap_or(SESSIONS_A_PAGE).min(LARGEST_PAGE);
+    let text = listing.q.as_deref().unwrap_or_default();
+    let found =
+        Search { caller: &caller.principal, owner, text, after, limit }.run(api.app.db()).await?;
+    let shown: Vec<_> = found.into_iter().map(|session| Session::of(&api, session)).collect();
+    Ok(Json(stream::iter(shown).buffered(READS_AT_ONCE).try_collect().await?))
 }
 
-/// Read a session's last messages, oldest first
+/// Open an empty session, whose id works as a chat request's `conversation`
 #[utoipa::path(
-    get,
-    path = "/api/sessions/{id}/messages",
+    post,
+    path = "/api/sessions",
     tag = "sessions",
-    params(("id" = i64, Path), Paging),
-    responses((status = 200, body = Vec<Message>, description = "Empty for an unknown id"), (status = "default", body = Problem)),
+    params(Opener),
+    request_body = NewSession,
+    responses((status = 200, body = Session), (status = "default", body = Problem)),
 )]
-pub(super) async fn messages(
+pub(super) async fn create(
     State(api): State<Api>,
     caller: Caller,
-    Segment(id): Segment<i64>,
-    Params(paging): Params<Paging>,
-) -> Result<Json<Vec<Message>>, ApiError> {
-    let (db, id) = (&api.app.0.db, session_id(id));
-    let Some(session) = sessions::find(db, &caller.principal, id).await? else {
-        return Ok(Json(Vec::new()));
-    };
-    let limit =
-        paging.limit.unwrap_or(api.app.settings().web.max_history_messages).min(LARGEST_PAGE);
-    let page = sessions::messages(db, &session.value.owner, id, paging.before, limit).await?;
-    let shown = page.into_iter().map(|message| Message {
-        id: message.id,
-        role: message.role,
-        content: message.content,
-        attachments: message.attachments,
-        sender_name: None,
-        turn_id: message.turn,
-        created_at: utc(message.created_at),
-    });
-    Ok(Json(shown.collect()))
+    Params(opener): Params<Opener>,
+    JsonBody(new): JsonBody<NewSession>,
+) -> Result<Json<Session>, ApiError> {
+    let owner = caller.owner(opener.chat_id.as_deref(), "query")?;
+    let title = checked_title(new.title.as_deref().unwrap_or_default())?;
+    caller.spend(&api).await?;
+    let session = activity::open(api.app.db(), &owner, title).await?;
+    Ok(Json(Session::of(&api, session).await?))
 }
 
-/// Rename or pin a session
+/// Rename or pin a session, or mark it read
 #[utoipa::path(
     patch,
     path = "/api/sessions/{id}",
@@ -156,18 +161,24 @@ pub(super) async fn update(
     Segment(id): Segment<i64>,
     JsonBody(change): JsonBody<SessionChange>,
 ) -> Result<Json<Session>, ApiError> {
-    let title = change.title.as_deref().map(str::trim);
-    text::check_name(title.unwrap_or_default()).map_err(|why| {
-        ApiError::invalid("value_error", &["body", "title"], format!("title {why}"))
-    })?;
+    let title = change.title.as_deref().map(checked_title).transpose()?;
+    if change.unread == Some(true) {
+        let why = "unread can only be set to false";
+        return Err(ApiError::invalid("value_error", &["body", "unread"], why));
+    }
+    let (db, mut to_mark) = (api.app.db(), change.unread.is_some());
     loop {
         let mut session = own(&api, &caller, session_id(id)).await?;
-        if let Some(title) = title {
-            session.value.title = (!title.is_empty()).then(|| title.to_owned());
-        }
-        session.value.pinned = change.pinned.unwrap_or(session.value.pinned);
-        match sessions::save(&api.app.0.db, &session).await {
-            Ok(()) => return Ok(Json(Session::of(&api, session.value))),
+        let saved = if to_mark {
+            activity::mark_read(db, &session).await
+        } else {
+            session.value.title = title.clone().unwrap_or(session.value.title.take());
+            session.value.pinned = change.pinned.unwrap_or(session.value.pinned);
+            sessions::save(db, &session).await
+        };
+        match saved {
+            Ok(()) if to_mark && (title.is_some() || change.pinned.is_some()) => to_mark = false,
+            Ok(()) => return Ok(Json(Session::of(&api, session.value).await?)),
             Err(error) if error.is_conflict() => {}
             Err(error) => return Err(error.into()),
         }
@@ -193,7 +204,16 @@ pub(super) async fn delete(
     }
 }
 
-async fn own(
+/// Blank text is no title.
+fn checked_title(title: &str) -> Result<Option<String>, ApiError> {
+    let title = title.trim();
+    text::check_name(title).map_err(|why| {
+        ApiError::invalid("value_error", &["body", "title"], format!("title {why}"))
+    })?;
+    Ok((!title.is_empty()).then(|| title.to_owned()))
+}
+
+pub(super) async fn own(
     api: &Api,
     caller: &Caller,
     id: SessionId,
@@ -204,7 +224,7 @@ async fn own(
 }
 
 /// A negative id is a valid integer that names no session.
-fn session_id(id: i64) -> SessionId {
+pub(super) fn session_id(id: i64) -> SessionId {
     SessionId(id.try_into().unwrap_or(u64::MAX))
 }
 

@@ -6,6 +6,7 @@ mod looking;
 mod recalling;
 mod settling;
 mod starting;
+mod titling;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -142,6 +142,10 @@ impl Driver<'_> {
                 turn: request.id.to_string(),
                 created_at: self.engine.parts.db.clock().now(),
             };
+            head.updated_at = Some(message.created_at);
+            if message.unprompted {
+                head.last_unprompted = Some(message.id);
+            }
             sessions::append(&mut changes, &request.owner, head.session, &message);
         }
         self.record.recollection = None;

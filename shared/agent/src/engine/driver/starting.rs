@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use jiff::ZonedDateTime;
 use tokio::time::Instant;
+use xclaw_core::OwnerId;
 use xclaw_core::db::{Changes, DbError, Stored};
 use xclaw_core::ports::Expect;
 use xclaw_core::repo::sessions::{self, Message, Role};
-use xclaw_core::{OwnerId, text};
 use xclaw_memory::Recollection;
 
-use super::{Driver, Halt, TICK, recalling};
+use super::{Driver, Halt, TICK, recalling, titling};
 use crate::context::Context;
 use crate::engine::Engine;
 use crate::engine::slots::Slot;
@@ -24,7 +24,6 @@ use crate::turn::{
 };
 
 const FRUITLESS_ATTEMPTS: u32 = 5;
-const TITLE_CHARS: usize = 30;
 
 /// What was read of a conversation that nobody holds, and of the turn to run in it.
 pub(in crate::engine) struct Start<'a> {
@@ -59,10 +58,17 @@ impl<'a> Driver<'a> {
             .as_ref()
             .is_some_and(|record| matches!(record.value.state, State::Running(_)));
         // Reading ahead of the commit is safe: it succeeds only if nobody wrote since the head was read.
-        let ((context, recollection), registry) =
-            tokio::join!(recalling::read(engine, &start), engine.parts.tools.current());
-        let (mut driver, changes) =
+        let ((context, recollection), registry, untitled) = tokio::join!(
+            recalling::read(engine, &start),
+            engine.parts.tools.current(),
+            titling::untitled(&engine.parts.db, &start),
+        );
+        let (mut driver, mut changes) =
             Self::prepare(engine, registry, start, recollection, slot, narrator, deadline);
+        if let Some(mut session) = untitled? {
+            session.value.title = titling::title(&request.input);
+            changes.replace(&session);
+        }
         let journal = async { if resumed { driver.shelf.journal().await } else { Ok(Vec::new()) } };
         let (taken, journal) = tokio::join!(driver.lease.commit(changes), journal);
         taken?;
@@ -117,13 +123,6 @@ impl<'a> Driver<'a> {
         let Start { request, head, record, token_allowance, .. } = start;
         let (db, owner) = (&engine.parts.db, &request.owner);
         let now = db.clock().now();
-        let subject = match &request.input {
-            Input::Message(text)
-            | Input::Command { said: text, .. }
-            | Input::Note(text)
-            | Input::Scheduled { heading: text, .. } => Some(text),
-            Input::Reset => None,
-        };
         let mut changes = Changes::default();
 
         let (expect, head) = match head {
@@ -133,7 +132,7 @@ impl<'a> Driver<'a> {
                     &mut changes,
                     owner,
                     &request.conversation,
-                    subject.map(|subject| title(subject)),
+                    titling::title(&request.input),
                     now,
                 );
                 (Expect::Absent, Head::new(session))
@@ -175,6 +174,7 @@ impl<'a> Driver<'a> {
                         turn: request.id.to_string(),
                         created_at: record.created_at,
                     };
+                    lease.head.updated_at = Some(now);
                     sessions::append(&mut changes, owner, lease.head.session, &message);
                 }
                 Attempt { place: lease.head.last_message, token_allowance, steps: 0, count: 1 }
@@ -219,15 +219,6 @@ impl<'a> Driver<'a> {
         };
         (driver, changes)
     }
-}
-
-fn title(first_message: &str) -> String {
-    let (start, _) = text::split_at_char(first_message.trim_start(), 2 * TITLE_CHARS);
-    let words: Vec<_> = start
-        .split(|c: char| c.is_whitespace() || c.is_control())
-        .filter(|w| !w.is_empty())
-        .collect();
-    text::abridge(&words.join(" "), TITLE_CHARS).into_owned()
 }
 
 /// The time travels with the message, because a clock in the system prompt would defeat caching.
