@@ -15,6 +15,8 @@ const WITH_TOOL: &str = "帮我查一下贵州茅台今天的股价";
 const STARTS: usize = 21;
 const CHATS: usize = 16;
 const TURNS_EACH: usize = 200;
+const SHOWN: usize = 30;
+const OPENINGS: usize = 201;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -51,6 +53,14 @@ async fn main() {
         "  turns 1,000-1,199        {:.2} ms, {:.2} times as much",
         ms(late),
         ms(late) / ms(early)
+    );
+    let [short, long] = opening().await;
+    println!("\nopening a conversation: the list, its last {SHOWN} messages and its turn");
+    println!("  {SHOWN} messages              {:.2} ms, median of {OPENINGS}", ms(short));
+    println!(
+        "  2,000 messages           {:.2} ms, {:.2} times as much (target 1)",
+        ms(long),
+        ms(long) / ms(short)
     );
 }
 
@@ -113,6 +123,30 @@ async fn along_one_chat() -> (Duration, Duration) {
         (cpu(&server) - before) / 200
     };
     (measured_after(49).await, measured_after(750).await)
+}
+
+/// The requests that the page makes, for a short conversation and a long one in turn.
+async fn opening() -> [Duration; 2] {
+    let product = unlogged().await;
+    let server = product.start().await;
+    talk(&server, "short", PLAIN, SHOWN / 2).await;
+    talk(&server, "long", PLAIN, 1000).await;
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..OPENINGS {
+        for (chat, times) in ["short", "long"].into_iter().zip(&mut times) {
+            let started = Instant::now();
+            let listed = server.get(&format!("/api/sessions?chat_id={chat}")).await;
+            let path = format!("/api/sessions/{}", listed[0]["id"]);
+            let messages = server.get(&format!("{path}/messages?limit={SHOWN}")).await;
+            server.get(&format!("{path}/turn")).await;
+            times.push(started.elapsed());
+            assert_eq!(messages.as_array().unwrap().len(), SHOWN);
+        }
+    }
+    times.map(|mut times| {
+        times.sort();
+        times[OPENINGS / 2]
+    })
 }
 
 async fn talk(server: &Running, chat: &str, message: &str, turns: usize) {
