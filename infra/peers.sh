@@ -17,6 +17,7 @@ provide() {
     moto) install_from_pypi 'moto[server]==5.2.7' ;;
     mypy) install_from_pypi mypy==2.5.0 ;;
     openpyxl) install_from_pypi openpyxl==3.1.5 ;;
+    page-packages) install_page_packages ;;
     python-docx) install_from_pypi python-docx==1.2.0 ;;
     python-pptx) install_from_pypi python-pptx==1.0.2 ;;
     reportlab) install_from_pypi reportlab==5.2.0 ;;
@@ -44,6 +45,28 @@ install_from_npm() {
   grep -qsF "\"version\": \"$2\"" "$TOOLS/node_modules/$1/package.json" && return
   echo "Installing $1 $2 in $TOOLS" >&2
   npm install --silent --prefix "$TOOLS" --save-exact --ignore-scripts --no-audit --no-fund "$1@$2"
+}
+
+# Those of page/package-lock.json, with no browser of Playwright's own. Run it from the root.
+install_page_packages() {
+  local stamp=page/node_modules/.installed-lock.json
+  cmp -s page/package-lock.json "$stamp" && return
+  echo "Installing the page's packages in page/node_modules" >&2
+  PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD=1 npm ci --prefix page --loglevel error --ignore-scripts \
+    --no-audit --no-fund && cp page/package-lock.json "$stamp"
+}
+
+# Prints the browser for the page's tests, or fails.
+find_chromium() {
+  local name
+  if [[ -n ${TEST_CHROMIUM:-} ]]; then
+    command -v "$TEST_CHROMIUM"
+    return
+  fi
+  for name in chromium chromium-browser google-chrome; do
+    command -v "$name" && return
+  done
+  return 1
 }
 
 install_dynoxide() {

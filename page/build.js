@@ -3,9 +3,12 @@
 import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
+// CI names another folder, to compare it with the committed one.
+const outdir = process.argv[2] ?? "dist";
+
 const { metafile } = await build({
   entryPoints: { app: "src/main.tsx" },
-  outdir: "dist",
+  outdir,
   bundle: true,
   minify: true,
   charset: "utf8",
@@ -17,7 +20,7 @@ const { metafile } = await build({
 });
 
 for (const file of await readdir("src/static")) {
-  await copyFile(`src/static/${file}`, `dist/${file}`);
+  await copyFile(`src/static/${file}`, `${outdir}/${file}`);
 }
 
 /** @type {(name: string) => Promise<string>} */
@@ -35,4 +38,4 @@ const bundled = Object.keys(metafile.inputs).flatMap(
   (path) => /node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? [],
 );
 const licences = await Promise.all([...new Set(bundled)].sort().map(licenceOf));
-await writeFile("dist/licences.txt", licences.join("\n"));
+await writeFile(`${outdir}/licences.txt`, licences.join("\n"));

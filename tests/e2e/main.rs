@@ -19,6 +19,7 @@ mod mcp;
 mod memory;
 mod model_faults;
 mod moving;
+mod page;
 mod planning;
 mod platforms;
 mod portfolio;
