@@ -11,6 +11,8 @@ const onPath = (process.env.PATH ?? "")
 
 export default defineConfig({
   testDir: "tests",
+  // That one needs a deployment, which tests/lambdas gives it.
+  testIgnore: process.env.TEST_PAGE_URL ? [] : "deployed.spec.ts",
   fullyParallel: true,
   forbidOnly: true,
   workers: 2,

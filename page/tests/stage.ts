@@ -2,10 +2,11 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { test as base, expect } from "@playwright/test";
 
-const built = `${process.env.CARGO_TARGET_DIR ?? "../target"}/debug`;
+const built = resolve("..", process.env.CARGO_TARGET_DIR ?? "target", "debug");
 
 /** One answer of the model. With `held`, the text stops midway until `release`. */
 type Answer = {
@@ -108,5 +109,8 @@ export const test = base.extend<{ settings: Record<string, string>; stage: Stage
     expect(faults).toEqual([]);
   },
 });
+
+/** The same checks on a server that is already running at `TEST_PAGE_URL`, with no stage. */
+export const deployed = test.extend({ baseURL: process.env.TEST_PAGE_URL });
 
 export { expect };
