@@ -19,6 +19,7 @@ mod signals;
 mod skill;
 mod start;
 mod status;
+mod tokens;
 mod tool;
 mod user;
 

@@ -15,12 +15,15 @@ use xclaw_core::{Settings, SystemClock};
 use xclaw_aws::Aws;
 
 pub(crate) async fn config(file: &Path) -> Result<Config> {
-    let sources = Aws::from_env().with_parameters(Sources::standard(file)?).await?;
-    let mut config = Config::read(&sources)?;
+    let mut config = config_of(Sources::standard(file)?).await?;
     if file != Path::new(Sources::DEFAULT_FILE) && !file.exists() {
         config.settings.warnings.push(format!("the config file {} does not exist", file.display()));
     }
     Ok(config)
+}
+
+pub(crate) async fn config_of(sources: Sources) -> Result<Config> {
+    Ok(Config::read(&Aws::from_env().with_parameters(sources).await?)?)
 }
 
 pub(crate) async fn ports(settings: &Settings) -> Result<Ports> {
@@ -31,9 +34,14 @@ pub(crate) async fn ports(settings: &Settings) -> Result<Ports> {
     })
 }
 
+/// Starts the log, and opens the adapters.
+pub(crate) async fn foundation(settings: &Settings, level: Level) -> Result<Ports> {
+    logging::init(Format::Text, level, settings.redactor.clone());
+    ports(settings).await
+}
+
 pub(crate) async fn app(config: Config, level: Level) -> Result<App> {
-    logging::init(Format::Text, level, config.settings.redactor.clone());
-    let ports = ports(&config.settings).await?;
+    let ports = foundation(&config.settings, level).await?;
     Ok(App::new(config, ports, Arc::new(SystemClock)))
 }
 

@@ -1,29 +1,34 @@
 //! `xclaw start`: the HTTP API, the chat platforms, the queues' consumer and the timer, in one process.
 
-use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use axum::Extension;
+use axum::extract::Request;
+use axum::handler::HandlerWithoutStateExt;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
-use tokio::sync::oneshot;
-use xclaw_app::http::{self, Access, Surface};
-use xclaw_core::{Secret, id};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::JoinSet;
+use tower_service::Service;
+use xclaw_app::App;
+use xclaw_app::http::{self, Setup, Surface};
+use xclaw_core::SystemClock;
 
 use crate::signals::Signals;
-use crate::{files, import, open};
+use crate::{import, open, setup, tokens};
 
 /// With `LAST_RESPONSES` it stays under the ten seconds after which Docker kills a container.
 const GRACE: Duration = Duration::from_secs(6);
 const LAST_RESPONSES: Duration = Duration::from_secs(2);
-const TOKEN_FILE: &str = "web_auth_token";
 
-pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
+pub(crate) async fn run(file: &Path) -> Result<ExitCode> {
     let mut signals = Signals::catch()?;
-    let config = open::config(config).await?;
+    let mut config = open::config(file).await?;
     let settings = &config.settings;
     let (host, port, level) = (settings.web.host.clone(), settings.web.port, settings.log_level);
     let listener =
@@ -31,21 +36,27 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
             format!("cannot listen on {host}:{port}; check `web_host` and `web_port`")
         })?;
     let address = listener.local_addr()?;
-    let app = open::app(config, level).await?;
+    let ports = open::foundation(settings, level).await?;
+    let mut app = App::new(config.clone(), ports.clone(), Arc::new(SystemClock));
 
-    let settings = app.settings();
     import::python::announce(settings);
-    let access = match Access::for_server(&app, address.ip().to_canonical().is_loopback()) {
-        Some(access) => access,
-        None => Access::token(kept_token(&settings.storage.data_dir.join(TOKEN_FILE))?),
-    };
+    let (access, advice) = tokens::access(&app, address)?;
     if !settings.model.is_configured() {
         tracing::warn!(
-            "no model is configured, so only quick commands and tools work; run `xclaw setup`"
+            "no model is configured, so only quick commands and tools work; choose one on the page, or run `xclaw setup`"
         );
     }
-    app.greet_mcp_servers();
-    let router = http::router(app.clone(), Surface::Server, access).merge(app.webhooks());
+    let (asking, mut requests) = mpsc::channel(1);
+    let routes = |app: &App| {
+        app.greet_mcp_servers();
+        let api = http::router(app.clone(), Surface::Server, access.clone());
+        api.layer(Extension(Setup(asking.clone()))).merge(app.webhooks())
+    };
+    let (switch, current) = watch::channel(routes(&app));
+    let router = move |request: Request| {
+        let mut routes = current.borrow().clone();
+        async move { routes.call(request).await }
+    };
     let (stop_listening, stopped) = oneshot::channel::<()>();
     // Without this, each piece of a streamed reply can wait 40 ms for the one before it.
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
@@ -54,12 +65,30 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
     let serving = tokio::spawn(serving.into_future());
     eprintln!("XClaw is listening on http://{address} (API reference at /docs)");
 
-    tokio::select! {
-        never = app.consume_queues() => match never {},
-        never = app.listen_to_platforms() => match never {},
-        never = app.jobs().keep_time() => match never {},
-        _ = signals.next() => {}
+    if let Some(advice) = advice {
+        eprintln!("{advice}");
     }
+
+    // A new model gets a new app on the same store and socket. The old one hands its turns over as
+    // any process that stops does.
+    let mut retiring = JoinSet::new();
+    loop {
+        let (changed, reply) = tokio::select! {
+            never = app.consume_queues() => match never {},
+            never = app.listen_to_platforms() => match never {},
+            never = app.jobs().keep_time() => match never {},
+            Some(change) = setup::page::next_model(file, &config, &mut requests) => change,
+            _ = signals.next() => break,
+        };
+        config = changed;
+        let new = App::new(config.clone(), ports.clone(), Arc::new(SystemClock));
+        drop(switch.send_replace(routes(&new)));
+        let old = std::mem::replace(&mut app, new);
+        retiring.spawn(async move { old.shut_down(GRACE).await });
+        tracing::info!("the model is now {}", config.settings.model.model);
+        drop(reply.send(Ok(())));
+    }
+    drop(requests);
     tracing::info!(
         "stopping: running turns have {} s to end; signal again to save them now",
         GRACE.as_secs()
@@ -69,31 +98,7 @@ pub(crate) async fn run(config: &Path) -> Result<ExitCode> {
         () = app.shut_down(GRACE) => {}
         _ = signals.next() => app.shut_down(Duration::ZERO).await,
     }
+    retiring.join_all().await;
     let _ = tokio::time::timeout(LAST_RESPONSES, serving).await;
     Ok(ExitCode::SUCCESS)
-}
-
-/// The token of a server that others can reach and that was given none. It is shown only when made.
-fn kept_token(file: &Path) -> Result<Secret> {
-    match std::fs::read_to_string(file) {
-        Ok(token) if !token.trim().is_empty() => {
-            tracing::info!(
-                "`web_auth_token` is not set, so the token is the one in {}",
-                file.display()
-            );
-            return Ok(Secret::new(token.trim()));
-        }
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            return Err(error).with_context(|| format!("cannot read {}", file.display()));
-        }
-        Ok(_) | Err(_) => {}
-    }
-    let token = id::token()?;
-    files::write_private(file, format!("{token}\n").as_bytes())?;
-    eprintln!(
-        "Other machines can reach this address and `web_auth_token` is not set, so a token was made.\n\
-         It is kept in {} and will not be shown again:\n\n    {token}\n",
-        file.display()
-    );
-    Ok(Secret::new(token))
 }

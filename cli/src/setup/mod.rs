@@ -1,35 +1,35 @@
 //! `xclaw setup`: asks for a provider, a key, a model and a port, tests them and saves them.
 
+mod config_file;
 mod config_text;
+pub(crate) mod page;
 
-use std::io::{ErrorKind, IsTerminal, stdin};
+use std::io::{IsTerminal, stdin};
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
+use xclaw_app::http::ModelChoice;
 use xclaw_app::{Config, diagnosis};
-use xclaw_core::settings::{Provider, Sources};
-use xclaw_core::{Settings, text};
+use xclaw_core::settings::{ModelSettings, Provider, Sources};
+use xclaw_core::{Secret, Settings};
 
+use self::config_file::ConfigFile;
 use crate::args::Setup;
-use crate::{files, output};
+use crate::output;
 
 pub(crate) async fn run(config: &Path, options: Setup) -> Result<ExitCode> {
     let name = config.display().to_string();
-    let old_bytes = match std::fs::read(config) {
-        Ok(bytes) => Some(bytes),
-        Err(error) if error.kind() == ErrorKind::NotFound => None,
-        Err(error) => return Err(error).with_context(|| format!("cannot read {name}")),
-    };
-    if old_bytes.is_some() && !confirm(&format!("{name} exists. Change its model and port?"))? {
+    let file = ConfigFile::read(config)?;
+    if file.exists() && !confirm(&format!("{name} exists. Change its model and port?"))? {
         bail!("{name} was left as it is");
     }
-    let old_text = old_bytes.as_deref().and_then(text::decode).unwrap_or_default();
+    let old_text = file.text();
     let read = |sources: Sources, text: &str| {
         Config::read(&sources.with_yaml(&name, text)?).map(|config| config.settings)
     };
-    let old = read(Sources::default(), &old_text).ok().filter(|_| old_bytes.is_some());
+    let old = read(Sources::default(), &old_text).ok().filter(|_| file.exists());
 
     let answers = interview(old.as_ref(), options.base_url)?;
     let given = || Sources::default().with_values("your answers", answers.clone());
@@ -62,12 +62,9 @@ pub(crate) async fn run(config: &Path, options: Setup) -> Result<ExitCode> {
         }
     }
 
-    if let Some(old_bytes) = &old_bytes {
-        let backup = config.with_added_extension("bak");
-        files::write_private(&backup, old_bytes)?;
+    if let Some(backup) = file.replace(&new_text)? {
         eprintln!("The old file is kept as {}.", backup.display());
     }
-    files::write_private(config, new_text.as_bytes())?;
     let environment = Sources::default().with_environment()?;
     for (key, _) in answers.iter().filter(|(key, _)| environment.sets(key)) {
         eprintln!("Note: XCLAW_{} is set, and beats the file.", key.to_uppercase());
@@ -83,7 +80,6 @@ fn interview(
 ) -> Result<Vec<(&'static str, Value)>> {
     let provider = choose_provider()?;
     let same = old.map(|old| &old.model).filter(|old| old.provider == provider);
-    let mut answers = vec![("llm_provider", json!(provider.name()))];
 
     let kept_key = same.and_then(|old| old.api_key.as_ref()).filter(|_| base_url.is_none());
     let key = match provider.key_page() {
@@ -97,25 +93,34 @@ fn interview(
         }
         None => ask_secret("API key (Ollama needs none; press Enter)")?,
     };
-    if !key.is_empty() || kept_key.is_none() {
-        answers.push(("api_key", json!(key)));
-    }
-    answers.push((
-        "model",
-        json!(ask("Model", same.map_or(provider.default_model(), |old| &old.model))?),
-    ));
+    let model = Some(ask("Model", same.map_or(provider.default_model(), |old| &old.model))?);
+    let api_key = (!key.is_empty()).then(|| Secret::new(key));
+    let mut answers = model_answers(&ModelChoice { provider, api_key, model, base_url }, same);
     let port = old.map_or(8080, |old| old.web.port).to_string();
     let port: u16 = ask_until("Port", &port, "a number up to 65535", |answer| answer.parse().ok())?;
     answers.push(("web_port", json!(port)));
+    Ok(answers)
+}
 
-    // Another provider's endpoint must not be sent this provider's key.
-    if base_url.is_some() || same.is_none() {
+/// The settings that turn the `old` model into the chosen one.
+fn model_answers(choice: &ModelChoice, old: Option<&ModelSettings>) -> Vec<(&'static str, Value)> {
+    let ModelChoice { provider, api_key, model, base_url } = choice;
+    let same = old.filter(|old| old.provider == *provider);
+    // A key must not be sent to an endpoint that it was not given for.
+    let moves = base_url.is_some() || same.is_none();
+    let mut answers = vec![("llm_provider", json!(provider.name()))];
+    if api_key.is_some() || moves {
+        answers.push(("api_key", json!(api_key.as_ref().map_or("", Secret::expose))));
+    }
+    let usual = same.map_or(provider.default_model(), |old| &old.model);
+    answers.push(("model", json!(model.as_deref().unwrap_or(usual))));
+    if moves {
         answers.push(("base_url", json!(base_url)));
     }
     if same.is_none() {
         answers.push(("llm_api", Value::Null));
     }
-    Ok(answers)
+    answers
 }
 
 fn choose_provider() -> Result<Provider> {

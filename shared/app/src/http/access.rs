@@ -14,7 +14,11 @@ const FORWARDING_HEADERS: [&str; 4] = ["forwarded", "via", "x-real-ip", "cf-conn
 
 /// The rule that a deployment's routes are served under.
 #[derive(Clone, Debug)]
-pub struct Access(Rule);
+pub struct Access {
+    rule: Rule,
+    /// Gives the administrator's rights to a caller whom the rule serves without a token.
+    administrator: Option<Secret>,
+}
 
 #[derive(Clone, Debug)]
 enum Rule {
@@ -26,32 +30,42 @@ enum Rule {
 }
 
 impl Access {
+    fn under(rule: Rule) -> Self {
+        Self { rule, administrator: None }
+    }
+
     /// For a Lambda, which has no loopback to trust and nowhere to print a token.
     pub fn for_function(settings: &Settings) -> Self {
         let rule = if settings.web.multi_user_mode { Rule::UsersOnly } else { Rule::Nobody };
-        Self::configured(settings).unwrap_or(Self(rule))
+        Self::configured(settings).unwrap_or(Self::under(rule))
     }
 
     /// For the local server. `None` means that it is exposed and needs [`Self::token`].
     pub fn for_server(app: &App, on_loopback: bool) -> Option<Self> {
         // A webhook needs a tunnel or a proxy in front, which would bring strangers to loopback.
         let private = on_loopback && !app.channels().has_webhooks();
-        Self::configured(app.settings()).or(private.then_some(Self(Rule::ThisMachine)))
+        Self::configured(app.settings()).or(private.then_some(Self::under(Rule::ThisMachine)))
     }
 
     /// Admits the holder of `token`, as the administrator.
     pub fn token(token: Secret) -> Self {
-        Self(Rule::Token(token))
+        Self::under(Rule::Token(token))
+    }
+
+    /// For a server that asks for no token: whoever shows this one administers it.
+    #[must_use]
+    pub fn administered_by(self, token: Secret) -> Self {
+        Self { administrator: Some(token), ..self }
     }
 
     fn configured(settings: &Settings) -> Option<Self> {
         let token = settings.web.auth_token.clone().map(Self::token);
-        token.or(settings.web.allow_unauthenticated.then_some(Self(Rule::Anyone)))
+        token.or(settings.web.allow_unauthenticated.then_some(Self::under(Rule::Anyone)))
     }
 
     /// Why nothing at all is served.
     pub(super) fn refusal(&self) -> Option<&'static str> {
-        matches!(self.0, Rule::Nobody)
+        matches!(self.rule, Rule::Nobody)
             .then_some("This deployment has no token. Set web_auth_token, or allow_unauthenticated to serve anyone")
     }
 
@@ -63,9 +77,16 @@ impl Access {
     ) -> Result<(Principal, bool), ApiError> {
         let web = &app.settings().web;
         let unknown = || ApiError::unauthorized(web.multi_user_mode);
-        match (&self.0, bearer(headers)) {
+        let administers = |given| self.administrator.as_ref().is_some_and(|it| it.matches(given));
+        match (&self.rule, bearer(headers)) {
             (Rule::Token(token), Some(given)) if token.matches(given) => {
                 Ok((Principal::administrator(), true))
+            }
+            (Rule::Anyone, Some(given)) if administers(given) => {
+                Ok((Principal::administrator(), true))
+            }
+            (Rule::ThisMachine, Some(given)) if administers(given) => {
+                from_this_machine(headers).map(|()| (Principal::administrator(), true))
             }
             // Under every rule, or an expired token would lead to the data of whoever needs none.
             (_, Some(given)) if logins::is_token(given) => {
@@ -85,18 +106,20 @@ impl Access {
             }
             (Rule::Token(_) | Rule::UsersOnly | Rule::Nobody, _) => Err(unknown()),
             (Rule::Anyone, _) => Ok((Principal::unauthenticated(), false)),
-            (Rule::ThisMachine, _) => match foreign_header(headers) {
-                None => Ok((Principal::unauthenticated(), false)),
-                Some(name) => Err(ApiError::new(
-                    StatusCode::FORBIDDEN,
-                    format!(
-                        "Without a token only this machine is served, and the {name} header says that \
-                         the request comes from elsewhere. Set web_auth_token"
-                    ),
-                )),
-            },
+            (Rule::ThisMachine, _) => {
+                from_this_machine(headers).map(|()| (Principal::unauthenticated(), false))
+            }
         }
     }
+}
+
+fn from_this_machine(headers: &HeaderMap) -> Result<(), ApiError> {
+    let Some(name) = foreign_header(headers) else { return Ok(()) };
+    let why = format!(
+        "Without a token only this machine is served, and the {name} header says that the request \
+         comes from elsewhere. Set web_auth_token"
+    );
+    Err(ApiError::new(StatusCode::FORBIDDEN, why))
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

@@ -52,6 +52,20 @@ impl FromRequestParts<Api> for Caller {
     }
 }
 
+/// A handler that takes this is closed to all but the holder of the administrator's token.
+pub(super) struct Administrator;
+
+impl FromRequestParts<Api> for Administrator {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, ApiError> {
+        let is_one = Caller::from_request_parts(parts, api).await?.principal.is_administrator();
+        let why = "Only the administrator may do this. Send web_auth_token or, on a server \
+            without one, the token in data_dir/admin_token";
+        is_one.then_some(Self).ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, why))
+    }
+}
+
 /// The mini-program's user whom the administrator names in the query. That is how it reaches their
 /// sessions, turns and files, whose routes take no owner.
 fn stood_for(caller: &Principal, parts: &Parts, api: &Api) -> Option<Principal> {

@@ -15,6 +15,7 @@ mod record;
 mod reports;
 mod service;
 mod sessions;
+mod setup;
 mod skills;
 mod statements;
 mod stream;
@@ -22,6 +23,7 @@ mod tasks;
 mod tools;
 mod turns;
 mod upload;
+mod usage;
 mod watchlist;
 mod wxmp;
 
@@ -37,6 +39,7 @@ use utoipa_axum::routes;
 
 pub use self::access::Access;
 use self::error::ApiError;
+pub use self::setup::{ModelChoice, Setup, SetupError, SetupReply};
 use crate::App;
 use crate::chat::Place;
 
@@ -100,6 +103,9 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(history::export))
                 .routes(routes!(owner::delete))
                 .routes(routes!(service::config))
+                .routes(routes!(service::me))
+                .routes(routes!(setup::choose))
+                .routes(routes!(usage::show))
                 .routes(routes!(watchlist::list, watchlist::add))
                 .routes(routes!(watchlist::remove))
                 .routes(routes!(record::show))

@@ -1,33 +1,18 @@
 //! `/api/skills`: listing, installing and removing skills, for the administrator.
 
 use axum::Json;
-use axum::extract::{FromRequest, FromRequestParts, Request, State};
+use axum::extract::{FromRequest, Request, State};
 use axum::http::StatusCode;
-use axum::http::request::Parts;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 use xclaw_skills::{SkillError, Source, Summary};
 
 use super::Api;
-use super::caller::Caller;
+use super::caller::Administrator;
 use super::error::{ApiError, Problem};
 use super::input::{self, JsonBody, Params, Segment};
 use super::upload::Upload;
-
-/// A handler that takes this is closed to all but the holder of `web_auth_token`.
-pub(super) struct Administrator;
-
-impl FromRequestParts<Api> for Administrator {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Self, ApiError> {
-        let is_one = Caller::from_request_parts(parts, api).await?.principal.is_administrator();
-        let why =
-            "Only the holder of web_auth_token manages skills. Without one, use `xclaw skill`";
-        is_one.then_some(Self).ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, why))
-    }
-}
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
