@@ -4,7 +4,7 @@ import { signal } from "@preact/signals";
 import { stored } from "../stored";
 
 export const token = stored("token");
-/** Set when the server refuses a request for want of a valid token. */
+/** Set while refused requests wait for a token. Clearing it sends them again, or fails them. */
 export const tokenRefused = signal(false);
 
 /** Its message is in Chinese, and fit to show. `status` is 0 when no answer came. */
@@ -23,6 +23,8 @@ export interface Options {
   body?: unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
+  /** A token to try in place of the kept one. Its refusal is only thrown. */
+  token?: string;
 }
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -41,7 +43,8 @@ export async function send(method: Method, to: string, options: Options = {}): P
   const { body, signal } = options;
   const isFile = body instanceof Blob;
   const headers = new Headers(options.headers);
-  if (token.value) headers.set("Authorization", `Bearer ${token.value}`);
+  const shown = options.token ?? token.value;
+  if (shown) headers.set("Authorization", `Bearer ${shown}`);
   if (method !== "GET") {
     headers.set("Content-Type", isFile ? "application/octet-stream" : "application/json");
   }
@@ -56,9 +59,23 @@ export async function send(method: Method, to: string, options: Options = {}): P
   } catch (error) {
     throw signal?.aborted ? error : new ApiError(0, "连接不上服务器，请检查网络后重试。");
   }
-  if (response.status === 401) tokenRefused.value = true;
+  if (response.status === 401 && options.token === undefined) {
+    if (token.value === shown) await askForToken();
+    if (token.value !== shown) return send(method, to, options);
+  }
   if (!response.ok) throw new ApiError(response.status, await explain(response));
   return response;
+}
+
+function askForToken(): Promise<void> {
+  tokenRefused.value = true;
+  return new Promise((resolve) => {
+    const stop = tokenRefused.subscribe((waiting) => {
+      if (waiting) return;
+      stop();
+      resolve();
+    });
+  });
 }
 
 export async function api<T>(method: Method, to: string, options?: Options): Promise<T> {

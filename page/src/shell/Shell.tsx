@@ -5,6 +5,8 @@ import { Page } from "../ui/Page";
 import { Problem } from "../ui/States";
 import { Navigation } from "./Navigation";
 import { route } from "./route";
+import { SetupPrompt } from "./SetupPrompt";
+import { TokenPrompt } from "./TokenPrompt";
 import { VIEWS } from "./views";
 
 export function Shell(): JSX.Element {
@@ -16,11 +18,15 @@ export function Shell(): JSX.Element {
   return (
     <div class="shell">
       <Navigation current={view} />
-      <main>
-        <Contained key={view.name} title={view.title}>
-          <view.component rest={rest} />
-        </Contained>
-      </main>
+      <div class="shell-body">
+        {view.name !== "settings" && <SetupPrompt />}
+        <main>
+          <Contained key={view.name} title={view.title}>
+            <view.component rest={rest} />
+          </Contained>
+        </main>
+      </div>
+      <TokenPrompt />
     </div>
   );
 }
