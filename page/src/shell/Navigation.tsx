@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../ui/Icon";
+import { anyUnread, watchSessions } from "../views/chat/sessions";
 import { href } from "./route";
 import { isDark, toggleTheme } from "./theme";
 import { VIEWS, type View } from "./views";
@@ -10,6 +11,7 @@ const IN_THE_BAR = 4;
 
 export function Navigation({ current }: { current: View }): JSX.Element {
   const [open, setOpen] = useState(false);
+  useEffect(watchSessions, []);
   const link = (view: View): JSX.Element => (
     <a
       key={view.name}
@@ -19,6 +21,9 @@ export function Navigation({ current }: { current: View }): JSX.Element {
     >
       <Icon name={view.name} />
       {view.title}
+      {view.name === "chat" && anyUnread.value && (
+        <span class="unread" role="img" aria-label="未读" />
+      )}
     </a>
   );
   return (
