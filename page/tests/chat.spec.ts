@@ -34,9 +34,9 @@ test("a reply streams, with its steps, its table and its chart", async ({ page, 
   await expect(replies(page)).toContainText("开头");
   await expect(page.getByRole("list", { name: "计划" })).toContainText("看K线");
   await expect(page.getByRole("table")).toHaveCount(0);
+  await expect(list(page)).toContainText("茅台走势");
   await stage.release();
   await expect(page.getByRole("cell", { name: "甲" })).toBeVisible();
-  await expect(list(page)).toContainText("茅台走势");
 
   await page.reload();
   await expect(replies(page).locator(".attachment img")).toHaveJSProperty("naturalWidth", 1080);
@@ -125,7 +125,6 @@ test("Enter does not send while an input method composes", async ({ page }) => {
   await field(page).dispatchEvent("keydown", { key: "Enter", isComposing: true });
   await field(page).dispatchEvent("keydown", { key: "Enter", keyCode: 229 });
   await field(page).press("Shift+Enter");
-  await page.waitForLoadState("networkidle");
   await field(page).pressSequentially("tai", { delay: 100 });
   await field(page).press("Enter");
   await expect(replies(page)).toContainText(/答：mao\s*tai/);
@@ -238,9 +237,7 @@ test("markup stays inert wherever it comes from", async ({ page, stage }) => {
   await page.goto("/");
   const file = { name: `${markup}.txt`, mimeType: "text/html", buffer: Buffer.from(markup) };
   await page.locator("input[type=file]").setInputFiles(file);
-  await expect(
-    page.getByRole("button", { name: /^移除/ }).or(page.getByRole("alert")),
-  ).toBeVisible();
+  await expect(page.getByRole("alert")).toContainText(markup);
   await expect(page.locator(".chat-composer img")).toHaveCount(0);
   await ask(page, markup);
   await expect(replies(page).locator(".markdown")).toContainText(markup);

@@ -16,7 +16,8 @@ export function Dialog({ title, onClose, wide, children }: Props): JSX.Element {
   useLayoutEffect(() => {
     const dialog = element.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+    // Not a search field: a phone's keyboard would cover the list below it.
+    dialog?.querySelector<HTMLElement>("input:not([type=search]), textarea, select")?.focus();
     return () => dialog?.close();
   }, []);
   return (

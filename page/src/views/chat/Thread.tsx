@@ -4,7 +4,7 @@ import { useAction } from "../../api/hooks";
 import { Problem, Spinner } from "../../ui/States";
 import { Bubble } from "./Bubble";
 import type { Conversation } from "./conversation";
-import { changeSession, type Session } from "./sessions";
+import { changeSession, refreshSessions, type Session } from "./sessions";
 import { timeline } from "./timeline";
 import { Welcome } from "./Welcome";
 
@@ -26,6 +26,11 @@ export function Thread({ conversation, session, say }: Props): JSX.Element {
     // the next listing tries again.
     if (session?.unread) changeSession(session.id, { unread: false }).then(refresh, () => {});
   }, [session]);
+  // The server gives a conversation its title when the first turn begins.
+  const hasBegun = Boolean(conversation.running.value?.state.value.events.length);
+  useEffect(() => {
+    if (hasBegun && !session?.title) void refreshSessions();
+  }, [hasBegun]);
   // The column is reversed, so 0 is its end, where the browser keeps it as a reply grows.
   useEffect(() => scroller.current?.scrollTo(0, 0), [turns.length]);
 
