@@ -235,8 +235,11 @@ test("markup stays inert wherever it comes from", async ({ page, stage }) => {
     { text: `${markup}\n\n${remote}` },
   );
   await page.goto("/");
-  const file = { name: `${markup}.txt`, mimeType: "text/html", buffer: Buffer.from(markup) };
-  await page.locator("input[type=file]").setInputFiles(file);
+  await page.locator("input[type=file]").setInputFiles([
+    { name: "<b onclick=x>&lt;.html", mimeType: "text/html", buffer: Buffer.from(markup) },
+    { name: markup, mimeType: "text/html", buffer: Buffer.from("") },
+  ]);
+  await expect(page.getByRole("list", { name: "附件" })).toContainText("&lt;.html");
   await expect(page.getByRole("alert")).toContainText(markup);
   await expect(page.locator(".chat-composer img")).toHaveCount(0);
   await ask(page, markup);
