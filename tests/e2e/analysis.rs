@@ -22,6 +22,18 @@ async fn the_command_keeps_progress_on_standard_error() {
 }
 
 #[tokio::test]
+async fn a_polled_ask_has_its_result_as_data() {
+    let product = product_with(analyst).await;
+    let server = product.start().await;
+    let turn = server.submit("a", "/ask 茅台 quick").await;
+    server.outcome(&turn).await;
+    let event = &server.get(&format!("/api/turns/{turn}")).await["events"][0];
+    let told = json!([event["type"], event["data"]["action"], event["data"]["opinions"]]);
+    let opinion = json!({"title": "技术面分析师", "action": "hold", "summary": "走势平稳"});
+    assert_eq!(told, json!(["result", "hold", [opinion]]));
+}
+
+#[tokio::test]
 async fn ask_can_be_stopped_and_outlives_a_crash() {
     let (gate, held) = (Gate::new(), |seen: &Seen| seen.system.starts_with("你是决策"));
     let hold = gate.clone();

@@ -44,6 +44,10 @@ pub enum Event {
         step: String,
         state: StepState,
     },
+    /// A command's result for programs. The reply says it in words.
+    Result {
+        data: Value,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -65,6 +69,7 @@ impl Event {
             Self::Attachment(_) => "attachment",
             Self::Plan(_) => "plan",
             Self::Progress { .. } => "progress",
+            Self::Result { .. } => "result",
         }
     }
 }
@@ -172,6 +177,9 @@ impl Narrator {
 
     /// Tells whatever part of the reply has not been told.
     pub(crate) fn conclude(&self, ending: &Ending) {
+        if let Some(data) = &ending.data {
+            self.send(Event::Result { data: Value::clone(data) });
+        }
         let mut state = self.state();
         let told = state.paragraph.trim().to_owned();
         if ending.status() == Status::Failed || told.ends_with(&ending.reply) {

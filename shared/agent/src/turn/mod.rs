@@ -145,6 +145,9 @@ pub struct Ending {
     pub reply: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
+    /// The `data` of a command's tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) data: Option<Box<Value>>,
     verdict: Verdict,
 }
 
@@ -162,15 +165,20 @@ impl Ending {
     pub const SILENCE: &str = "NOTHING_TO_REPORT";
 
     pub fn completed(reply: impl Into<String>) -> Self {
-        Self { reply: reply.into(), attachments: Vec::new(), verdict: Verdict::Completed }
+        Self {
+            reply: reply.into(),
+            attachments: Vec::new(),
+            data: None,
+            verdict: Verdict::Completed,
+        }
     }
 
     pub(crate) fn cancelled(reply: impl Into<String>) -> Self {
-        Self { reply: reply.into(), attachments: Vec::new(), verdict: Verdict::Cancelled }
+        Self { verdict: Verdict::Cancelled, ..Self::completed(reply) }
     }
 
     pub(crate) fn failed(failure: Failure, reply: impl Into<String>) -> Self {
-        Self { reply: reply.into(), attachments: Vec::new(), verdict: Verdict::Failed(failure) }
+        Self { verdict: Verdict::Failed(failure), ..Self::completed(reply) }
     }
 
     pub fn status(&self) -> Status {

@@ -57,6 +57,9 @@ impl Dashboard<'_> {
         let Self { meeting, minutes, verdict, .. } = self;
         let dossier = meeting.desk.dossier;
         let advice = minutes.decision.as_ref().filter(|_| verdict.upheld);
+        let opinions = (minutes.opinions.iter()).map(
+            |it| json!({"title": it.title, "action": it.view.action, "summary": it.view.summary}),
+        );
         json!({
             "symbol": dossier.listing.symbol.to_string(),
             "name": dossier.listing.name,
@@ -64,6 +67,8 @@ impl Dashboard<'_> {
             "as_of": dossier.as_of,
             "date": dossier.date,
             "price": figures::json(Some(dossier.price)),
+            "unit": xclaw_tools::unit(&dossier.listing.symbol),
+            "price_line": dossier.price_line,
             "action": verdict.action,
             "confidence": verdict.action.map(|_| verdict.confidence),
             "vetoed": !minutes.vetoes.is_empty(),
@@ -72,11 +77,16 @@ impl Dashboard<'_> {
             "target": figures::json(verdict.levels.target),
             "plan_refused": verdict.refused,
             "shares": self.advice.shares,
+            "size": self.advice.size,
             "summary": verdict.summary,
             "for_holders": verdict.for_holders,
             "for_others": verdict.for_others,
             "portfolio": self.advice.summary,
             "risk": minutes.risk.as_ref().map(|it| it.level),
+            "risk_summary": minutes.risk.as_ref().map(|it| &it.summary),
+            "grave_flags": meeting.flags.grave,
+            "flags": meeting.flags.others,
+            "opinions": Value::from_iter(opinions),
             "overturn": advice.map_or(&[][..], |it| &it.overturn),
             "checklist": advice.map_or(&[][..], |it| &it.checklist),
             "consensus": minutes.strategies_favour,
@@ -120,18 +130,14 @@ impl Dashboard<'_> {
             decision.filter(|_| !settings.research.multi).map_or(&[], |it| &it.points);
         json!({
             "title": xclaw_tools::title(&dossier.listing),
-            "price_line": dossier.price_line,
             "doubts": dossier.doubts,
             "action": verdict.action.map(Action::title),
             "upheld": verdict.upheld,
             "overruled": decision.filter(|it| Some(it.action) != verdict.action).map(|it| it.action.title()),
             "levels": levels,
             "odds": verdict.levels.odds().map(|it| it.to_string()),
-            "size": self.advice.size,
             "share": share,
             "risk_pct": RISK_PCT.to_string(),
-            "grave": meeting.flags.grave,
-            "flags": meeting.flags.others,
             "opinions": opinions,
             "points": points,
             "previous": previous,

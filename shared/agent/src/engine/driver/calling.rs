@@ -80,6 +80,7 @@ impl Driver<'_> {
         let (outcome, _) = self.attend(invocation.run(&context)).await?;
         let mut ending = Ending::completed(outcome.text);
         ending.attachments = outcome.attachments;
+        ending.data = Some(Box::new(outcome.data));
         Ok(ending)
     }
 
