@@ -112,3 +112,39 @@ async fn the_routes_take_a_session_id_or_a_chat_id() {
         assert_eq!(server.get(&format!("{ROUTE}?chat_id=a")).await.as_array().unwrap().len(), 1);
     }
 }
+
+#[tokio::test]
+async fn browsing_quotes_is_private_and_spends_no_rate_limit() {
+    for product in on_each_store().await {
+        let product = product.set("rate_limit_per_minute", 1);
+        let server = product.start().await;
+        tool(&server, "a", TOOL, json!({"action": "add", "symbol": "茅台"})).await;
+        let own = server.get("/api/investment/watchlist-quotes?chat_id=a").await;
+        assert_eq!(own["data"]["items"][0]["change_pct"], 2.88);
+        let other = server.get("/api/investment/watchlist-quotes?chat_id=b").await;
+        assert_eq!(other["data"]["items"], json!([]));
+        let unsure = server.get("/api/investment/quote?symbol=ylzg").await;
+        assert_eq!(unsure["data"]["candidates"].as_array().unwrap().len(), 2);
+        let found = server.get("/api/investment/quote?symbol=gzmt").await;
+        assert_eq!(found["data"]["symbol"], "600519.SH");
+    }
+}
+
+#[tokio::test]
+async fn candles_carry_the_figures_that_the_tools_give() {
+    let product = product().await;
+    let server = product.start().await;
+    let mut candles = server.get("/api/investment/candles?symbol=600519").await;
+    let bars = candles["data"]["bars"].as_array_mut().unwrap();
+    assert_eq!(bars.len(), 250);
+    assert!(bars[0]["indicators"]["ma"]["60"].is_number());
+
+    let mut last = bars.pop().unwrap();
+    let lines = last.as_object_mut().unwrap().remove("indicators").unwrap();
+    let args = json!({"symbol": "600519", "limit": 1, "chart": false});
+    assert_eq!(last, tool(&server, "a", "stock_history", args).await["data"]["bars"][0]);
+    let told = tool(&server, "a", "stock_indicators", json!({"symbol": "600519"})).await;
+    for name in ["ma", "boll", "macd", "rsi", "kdj"] {
+        assert_eq!(lines[name], told["data"][name], "{name}");
+    }
+}

@@ -52,6 +52,7 @@ struct Shared {
     db: Db,
     queue: Arc<dyn Queue>,
     pushes: Arc<dyn Queue>,
+    market: Arc<MarketData>,
     jobs: Jobs,
     research: Research,
     extensions: config::Extensions,
@@ -105,7 +106,8 @@ impl App {
         });
         let mut skills = xclaw_tools::builtin(market.clone(), settings.commissions);
         skills.extend([xclaw_tools::messaging(channels.clone()), jobs.skill(), research.skill()]);
-        skills.extend([statement::skill(market), xclaw_files::skill(xclaw_files::OwnSpace)]);
+        skills
+            .extend([statement::skill(market.clone()), xclaw_files::skill(xclaw_files::OwnSpace)]);
         skills.extend(xclaw_web::skills(&extensions.web, &http, &settings.timezone));
         skills.extend([xclaw_agent::planning(), xclaw_agent::sub_agent(agency.clone())]);
         skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));
@@ -134,6 +136,7 @@ impl App {
             db,
             queue: ports.queue,
             pushes: ports.pushes,
+            market,
             jobs,
             research,
             extensions,

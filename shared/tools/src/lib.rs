@@ -17,6 +17,7 @@ use xclaw_market::MarketData;
 
 pub use backtest::BarsFile;
 use backtest::StockBacktest;
+pub use market::candles::candles;
 pub use market::dates::date;
 pub use market::error::explain;
 pub use market::research::describe_findings;

@@ -195,6 +195,7 @@ fn priced_item(entry: &Entry, quote: Option<&Sourced<Quote>>, data: &MarketData)
         "symbol": entry.symbol,
         "name": entry.name.as_ref().or(value.map(|quote| &quote.name)),
         "notes": entry.notes,
+        "index": entry.symbol.is_index(),
         "currency": value.map(|quote| quote.currency),
         "price": figures::json(value.and_then(|quote| quote.price)),
         "change_pct": figures::json(value.and_then(Quote::change_pct)),

@@ -9,6 +9,7 @@ mod files;
 mod history;
 mod input;
 mod ledger;
+mod market;
 mod mcp;
 mod owner;
 mod record;
@@ -108,6 +109,9 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(usage::show))
                 .routes(routes!(watchlist::list, watchlist::add))
                 .routes(routes!(watchlist::remove))
+                .routes(routes!(market::watched))
+                .routes(routes!(market::quote))
+                .routes(routes!(market::candles))
                 .routes(routes!(record::show))
                 .routes(routes!(tasks::list, tasks::create))
                 .routes(routes!(tasks::cancel))

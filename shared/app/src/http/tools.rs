@@ -6,7 +6,7 @@ use axum::http::HeaderMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
-use xclaw_agent::{ToolContext, ToolOutcome};
+use xclaw_agent::{Output, ToolContext, ToolError, ToolOutcome};
 use xclaw_core::repo::files::Attachment;
 use xclaw_core::text;
 
@@ -37,6 +37,17 @@ pub(super) struct ToolReply {
 impl From<ToolOutcome> for ToolReply {
     fn from(ToolOutcome { ok, text, data, attachments, .. }: ToolOutcome) -> Self {
         Self { ok, text, data, attachments }
+    }
+}
+
+/// For a result without files.
+impl From<Result<Output, ToolError>> for ToolReply {
+    fn from(result: Result<Output, ToolError>) -> Self {
+        let (ok, text, data) = match result {
+            Ok(output) => (true, output.text, output.data),
+            Err(error) => (false, error.text, error.data),
+        };
+        Self { ok, text, data, attachments: Vec::new() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The result for programs.
 
 use serde_json::{Value, json};
-use xclaw_finance::backtest::{Fill, Miss, Obstacle, Performance};
+use xclaw_finance::backtest::{EquityPoint, Fill, Miss, Obstacle, Performance};
 
 use super::Outcome;
 use crate::figures::{self, rounded};
@@ -36,6 +36,11 @@ pub(super) fn result(Outcome { input, terms, report, sweep }: &Outcome) -> Value
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect(),
     )
+}
+
+pub(super) fn curve(points: &[EquityPoint]) -> Value {
+    let point = |it: &EquityPoint| json!({"date": it.date, "equity": cents(it.equity), "buy_hold": cents(it.buy_hold)});
+    points.iter().map(point).collect()
 }
 
 fn performance(it: &Performance) -> Value {

@@ -73,9 +73,12 @@ impl Tool for StockBacktest {
             };
             let (report, sweep) = result.map_err(|error| text::refusal(error, Some(&input)))?;
             let outcome = Outcome { input, terms, report, sweep };
-            let output =
-                Output::new(text::result(&outcome, &args.unused())?, data::result(&outcome));
-            Ok((output, outcome))
+            let mut data = data::result(&outcome);
+            // Long, and of use only to a caller that draws the curve itself.
+            if !wants_chart {
+                data["curve"] = data::curve(&outcome.report.curve);
+            }
+            Ok((Output::new(text::result(&outcome, &args.unused())?, data), outcome))
         })
         .await?;
         Ok(if wants_chart { chart::attach(output, outcome).await } else { output })

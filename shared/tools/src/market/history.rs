@@ -72,18 +72,7 @@ impl Tool for StockHistory {
             return Err(nothing_since(&subject));
         }
         let first = history.warm_up.max(history.bars.len().saturating_sub(limit));
-        // Subtracted dividends bend the ratio of two prices, so the changes need another series.
-        let other = match history.adjust == Adjust::Forward && !history.proportional {
-            true => self
-                .0
-                .history(&history.symbol, BarsRequest { proportional: true, ..request })
-                .await
-                .ok(),
-            false => None,
-        };
-        let returns = Some(history).filter(|it| it.proportional).or(other.as_ref());
-        let rows: Vec<_> =
-            (first..history.bars.len()).map(|at| Row::new(history, at, returns)).collect();
+        let rows = rows(&self.0, history, request, first).await;
         let left_out = if start.is_some() { first - history.warm_up } else { 0 };
         let changes = rows.iter().any(|row| row.change_pct.is_some());
         let context = context! {
@@ -106,6 +95,24 @@ impl Tool for StockHistory {
     }
 }
 
+/// The bars that `request` gave, from `first` on, each with its change.
+pub(super) async fn rows<'a>(
+    data: &MarketData,
+    history: &'a History,
+    request: BarsRequest,
+    first: usize,
+) -> Vec<Row<'a>> {
+    // Subtracted dividends bend the ratio of two prices, so the changes need another series.
+    let other = match history.adjust == Adjust::Forward && !history.proportional {
+        true => {
+            data.history(&history.symbol, BarsRequest { proportional: true, ..request }).await.ok()
+        }
+        false => None,
+    };
+    let returns = Some(history).filter(|it| it.proportional).or(other.as_ref());
+    (first..history.bars.len()).map(|at| Row::new(history, at, returns)).collect()
+}
+
 fn nothing_since(subject: &Subject) -> ToolError {
     let last = subject.history.bars.last().map(|bar| bar.date.to_string()).unwrap_or_default();
     let title = title(&subject.listing);
@@ -115,7 +122,7 @@ fn nothing_since(subject: &Subject) -> ToolError {
     .with_data(json!({"error": "no_bars", "candidates": [], "failures": []}))
 }
 
-struct Row<'a> {
+pub(super) struct Row<'a> {
     bar: &'a Bar,
     change_pct: Option<Decimal>,
     places: u32,
@@ -149,7 +156,7 @@ impl<'a> Row<'a> {
         format!("{} {}", self.bar.date, cells.join(" "))
     }
 
-    fn data(&self) -> Value {
+    pub(super) fn data(&self) -> Value {
         let [open, high, low, close] = self.prices().map(figures::json);
         json!({
             "date": self.bar.date,

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
-use xclaw_finance::indicators::{WARM_UP, boll, kdj, ma, macd, rsi};
+use xclaw_finance::indicators::{Boll, Kdj, Macd, WARM_UP, boll, kdj, ma, macd, rsi};
 use xclaw_finance::{Bar, Market};
 use xclaw_market::{BarsRequest, MarketData};
 
@@ -19,7 +19,7 @@ use crate::figures::{self, fixed, rounded};
 use crate::template::render;
 
 /// Well past the warm-up, and still one page at every source.
-const USUAL_BARS: usize = 500;
+pub(super) const USUAL_BARS: usize = 500;
 const MOST_BARS: usize = 3000;
 /// What the shortest indicator needs.
 const FEWEST_BARS: usize = 5;
@@ -87,7 +87,7 @@ impl Tool for StockIndicators {
             set_aside,
             cold => bars.len() < WARM_UP,
         };
-        let mut data = values(&bars, |value| json!(figures::json(rounded(value, 4))));
+        let mut data = values(&bars, figure);
         data["as_of"] = json!(last.date);
         data["close"] = json!(last.close);
         data["bars"] = json!(bars.len());
@@ -101,36 +101,67 @@ fn closes(bars: &[Bar]) -> Vec<f64> {
     bars.iter().map(|bar| bar.close).collect()
 }
 
-/// Every indicator at the last bar, each figure through `show`, or null.
+/// Every indicator at the last bar.
 fn values(bars: &[Bar], show: fn(f64) -> Value) -> Value {
-    fn last<T>(mut values: Vec<Option<T>>) -> Option<T> {
-        values.pop().flatten()
+    Lines::of(bars).at(bars.len() - 1, show)
+}
+
+/// `value` as `data` gives it.
+pub(super) fn figure(value: f64) -> Value {
+    json!(figures::json(rounded(value, 4)))
+}
+
+type ByPeriod = [(usize, Vec<Option<f64>>); 4];
+
+/// Every indicator at every bar.
+pub(super) struct Lines {
+    ma: ByPeriod,
+    rsi: ByPeriod,
+    macd: Vec<Option<Macd>>,
+    kdj: Vec<Option<Kdj>>,
+    boll: Vec<Option<Boll>>,
+}
+
+impl Lines {
+    pub(super) fn of(bars: &[Bar]) -> Self {
+        let closes = closes(bars);
+        Self {
+            ma: [5, 10, 20, 60].map(|period| (period, ma(&closes, period))),
+            rsi: [6, 12, 14, 24].map(|period| (period, rsi(&closes, period))),
+            macd: macd(&closes, 12, 26, 9),
+            kdj: kdj(bars),
+            boll: boll(&closes, 20, 2.0),
+        }
     }
-    let closes = closes(bars);
-    let by_period = |periods: [usize; 4], line: fn(&[f64], usize) -> Vec<Option<f64>>| {
-        Value::from_iter(periods.map(|n| (n.to_string(), last(line(&closes, n)).map(show))))
-    };
-    let (macd, kdj, boll) =
-        (last(macd(&closes, 12, 26, 9)), last(kdj(bars)), last(boll(&closes, 20, 2.0)));
-    json!({
-        "ma": by_period([5, 10, 20, 60], ma),
-        "macd": {
-            "dif": macd.map(|it| show(it.dif)),
-            "dea": macd.map(|it| show(it.dea)),
-            "bar": macd.map(|it| show(it.bar)),
-        },
-        "rsi": by_period([6, 12, 14, 24], rsi),
-        "kdj": {
-            "k": kdj.map(|it| show(it.k)),
-            "d": kdj.map(|it| show(it.d)),
-            "j": kdj.map(|it| show(it.j)),
-        },
-        "boll": {
-            "upper": boll.map(|it| show(it.upper)),
-            "mid": boll.map(|it| show(it.mid)),
-            "lower": boll.map(|it| show(it.lower)),
-        },
-    })
+
+    /// Each figure of one bar through `show`, or null.
+    pub(super) fn at(&self, bar: usize, show: fn(f64) -> Value) -> Value {
+        let by_period = |lines: &ByPeriod| {
+            Value::from_iter(
+                lines.iter().map(|(period, line)| (period.to_string(), line[bar].map(show))),
+            )
+        };
+        let (macd, kdj, boll) = (self.macd[bar], self.kdj[bar], self.boll[bar]);
+        json!({
+            "ma": by_period(&self.ma),
+            "macd": {
+                "dif": macd.map(|it| show(it.dif)),
+                "dea": macd.map(|it| show(it.dea)),
+                "bar": macd.map(|it| show(it.bar)),
+            },
+            "rsi": by_period(&self.rsi),
+            "kdj": {
+                "k": kdj.map(|it| show(it.k)),
+                "d": kdj.map(|it| show(it.d)),
+                "j": kdj.map(|it| show(it.j)),
+            },
+            "boll": {
+                "upper": boll.map(|it| show(it.upper)),
+                "mid": boll.map(|it| show(it.mid)),
+                "lower": boll.map(|it| show(it.lower)),
+            },
+        })
+    }
 }
 
 /// One day's figures cannot tell the model whether a cross has just happened.

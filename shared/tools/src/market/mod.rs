@@ -2,6 +2,7 @@
 
 mod analytics;
 mod calendar;
+pub(crate) mod candles;
 pub(crate) mod dates;
 pub(crate) mod error;
 mod history;

@@ -112,6 +112,7 @@ fn data(found: &Found) -> Value {
         "symbol": quote.symbol,
         "name": quote.name,
         "currency": quote.currency,
+        "index": quote.symbol.is_index(),
         "price": figures::json(quote.price),
         "prev_close": figures::json(quote.prev_close),
         "change": figures::json(quote.change()),

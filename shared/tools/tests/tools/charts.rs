@@ -63,6 +63,10 @@ async fn a_backtests_curve_shows_the_figures_of_its_result() {
     let title = "宁德时代（300750.SZ）回测收益曲线";
     assert_chart(&rig, &outcome, "300750.SZ-equity", title, &labels).await;
 
-    let plain = rig.run("stock_backtest", json!({"symbol": "300750", "chart": false})).await;
+    let mut plain = rig.run("stock_backtest", json!({"symbol": "300750", "chart": false})).await;
+    let curve = plain.data.as_object_mut().unwrap().remove("curve").unwrap();
+    let last = curve.as_array().unwrap().last().unwrap();
+    assert_eq!(curve[0]["buy_hold"], plain.data["initial_cash"]);
+    assert_eq!(last["equity"], plain.data["final_equity"]);
     assert_eq!(plain, ToolOutcome { attachments: vec![], ..outcome });
 }

@@ -50,7 +50,7 @@ async fn a_quote_is_named_dated_and_sourced() {
         "price": 1234.56, "prev_close": 1200, "change": 34.56, "change_pct": 2.88,
         "open": 1200, "high": 1234.56, "low": 1200, "bid": null, "ask": null,
         "volume": 2_500_000, "amount": 3_043_200_000u64, "limit_up": 1320, "limit_down": 1080,
-        "lot_size": null, "pe_ttm": 20.5, "extended": null,
+        "index": false, "lot_size": null, "pe_ttm": 20.5, "extended": null,
         "float_cap": 1_200_000_000_000u64, "total_cap": 1_500_000_000_000u64,
         "as_of": "2026-03-02T14:30:00+08:00", "source": "tencent", "status": "traded",
         "suspended": false, "stale": false, "others": [], "unchecked": false,
