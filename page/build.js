@@ -1,5 +1,6 @@
 // Bundles src into dist. That folder is committed, so that building the product needs no Node.
 
+import { existsSync } from "node:fs";
 import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
@@ -29,8 +30,11 @@ const licenceOf = async (name) => {
   const { version } = JSON.parse(await readFile(`${folder}/package.json`, "utf8"));
   const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file)).sort();
   const texts = await Promise.all(files.map((file) => readFile(`${folder}/${file}`, "utf8")));
-  // A package without a file of its own keeps its notice here.
-  const text = texts.join("\n") || (await readFile(`licences/${name}.txt`, "utf8"));
+  // What a package leaves out of its own files is kept here.
+  if (!files.length || existsSync(`licences/${name}.txt`)) {
+    texts.unshift(await readFile(`licences/${name}.txt`, "utf8"));
+  }
+  const text = texts.join("\n");
   return `======== ${name} ${version}\n\n${text.trim()}\n`;
 };
 
