@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { useAction } from "../../api/hooks";
+import type { Turn } from "../../api/turn";
 import { Icon, IconButton } from "../../ui/Icon";
 import { Problem } from "../../ui/States";
 import type { Draft } from "./draft";
-import type { Turn } from "./turn";
 
 /** On a touch screen Enter is the only way to a new line, and focus raises a keyboard. */
 const touch = matchMedia("(pointer: coarse)");

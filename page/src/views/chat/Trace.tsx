@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
+import { type Call, type Step, type Story, storyOf } from "../../api/events";
 import { useLoad } from "../../api/hooks";
+import { fetchTurn, type Turn } from "../../api/turn";
 import { Loaded } from "../../ui/States";
-import { type Call, type Step, type Story, storyOf } from "./events";
 import { analystName, toolName } from "./names";
-import { fetchTurn, type Turn } from "./turn";
 
 const STATES = {
   pending: "待办",

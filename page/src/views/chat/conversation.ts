@@ -3,10 +3,10 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import { ApiError, api, messageOf, path } from "../../api/client";
 import type { Attachment } from "../../api/tools";
+import { type Outgoing, runningTurn, Turn } from "../../api/turn";
 import { stored } from "../../stored";
-import { type Content, Draft, type Outgoing, outgoing, parse } from "./draft";
+import { type Content, Draft, outgoing, parse } from "./draft";
 import { refreshSessions } from "./sessions";
-import { runningTurn, Turn } from "./turn";
 
 const MESSAGES_A_PAGE = 30;
 /** After this long, a message that a reload cut off is no longer sent unasked. */

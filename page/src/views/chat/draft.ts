@@ -3,6 +3,7 @@
 import { computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import { api, messageOf } from "../../api/client";
 import type { Attachment } from "../../api/tools";
+import type { Outgoing } from "../../api/turn";
 import { stored } from "../../stored";
 import { OWNER } from "./sessions";
 
@@ -14,11 +15,6 @@ export interface Content {
   files: Attachment[];
   /** The Idempotency-Key of a send that may have arrived. An edit makes it another message. */
   key?: string;
-}
-
-export interface Outgoing extends Content {
-  key: string;
-  sentAt: number;
 }
 
 export function outgoing(content: Content): Outgoing {

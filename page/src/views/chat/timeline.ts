@@ -1,8 +1,8 @@
 // The stored history and this visit's turns, as one list in which nothing appears twice.
 
 import type { Attachment } from "../../api/tools";
+import type { Turn } from "../../api/turn";
 import type { Message } from "./conversation";
-import type { Turn } from "./turn";
 
 export interface Entry {
   /** The same before and after a reply is stored, so that its open trace stays open. */

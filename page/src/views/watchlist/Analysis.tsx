@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { api, path } from "../../api/client";
 import { useAction } from "../../api/hooks";
+import type { Turn } from "../../api/turn";
 import { Markdown } from "../../ui/Markdown";
 import { Card } from "../../ui/Page";
 import { Problem, Spinner } from "../../ui/States";
 import { Dashboard } from "../reports/Dashboard";
-import { analyse, type Run, runs } from "./analyses";
+import { analyse, isRunning, runs, verdictOf } from "./analyses";
 import { forPeople } from "./market";
 
 const MODES = {
@@ -29,8 +29,8 @@ const ANALYSTS: Record<string, string> = {
 export function Analysis({ symbol }: { symbol: string }): JSX.Element {
   const [mode, setMode] = useState("");
   const stopping = useAction();
-  const run = runs.value[symbol];
-  const turn = run?.running && run.turn;
+  const run = runs.value.get(symbol);
+  const turn = run && isRunning(run) ? run.turn : undefined;
   const actions = (
     <>
       <select
@@ -47,7 +47,7 @@ export function Analysis({ symbol }: { symbol: string }): JSX.Element {
       <button
         type="button"
         class="primary"
-        aria-busy={run?.running}
+        aria-busy={!!turn}
         onClick={() => analyse(symbol, mode)}
       >
         分析
@@ -56,7 +56,7 @@ export function Analysis({ symbol }: { symbol: string }): JSX.Element {
         <button
           type="button"
           aria-busy={stopping.busy}
-          onClick={() => stopping.run(() => api("DELETE", path`api/turns/${turn}`))}
+          onClick={() => stopping.run(() => turn.stop())}
         >
           停止
         </button>
@@ -70,29 +70,39 @@ export function Analysis({ symbol }: { symbol: string }): JSX.Element {
           由几位 AI 分析师分头研究，再给出结论和价位。会调用模型，结果也保存在对话里。
         </p>
       )}
-      {run?.running && <Progress steps={run.steps} />}
-      <Problem text={run?.running ? stopping.error : run?.error && forPeople(run.error)} />
-      {run?.verdict && <Dashboard verdict={run.verdict} />}
-      {run?.reply &&
-        (run.verdict ? (
-          <details>
-            <summary>完整报告与依据</summary>
-            <Markdown text={run.reply} />
-          </details>
-        ) : (
-          <p class="muted">{run.reply}</p>
-        ))}
+      {turn && <Progress turn={turn} />}
+      <Problem text={turn ? stopping.error : run?.error} />
+      {run && <Conclusion turn={run.turn} />}
     </Card>
   );
 }
 
-function Progress({ steps }: Pick<Run, "steps">): JSX.Element {
-  const entries = Object.entries(steps);
-  if (entries.length === 0) return <Spinner text="正在收集资料并分析…" />;
-  const strategies = Object.keys(steps).filter((step) => step.startsWith("strategy:"));
+function Conclusion({ turn }: { turn: Turn }): JSX.Element | null {
+  const { status, reply } = turn.state.value;
+  const verdict = verdictOf(turn);
+  if (reply === null) return null;
+  if (status === "cancelled") return <p class="muted">{reply}</p>;
+  if (!verdict) return <Problem text={forPeople(reply)} />;
+  return (
+    <>
+      <Dashboard verdict={verdict} />
+      <details>
+        <summary>完整报告与依据</summary>
+        <Markdown text={reply} />
+      </details>
+    </>
+  );
+}
+
+/** Where the deployment cannot stream, there are no analysts to show. */
+function Progress({ turn }: { turn: Turn }): JSX.Element {
+  const { analysts } = turn.story.value;
+  if (turn.offline.value) return <Spinner text="连接中断，正在重试…" />;
+  if (analysts.size === 0) return <Spinner text="正在收集资料并分析…" />;
+  const strategies = [...analysts.keys()].filter((step) => step.startsWith("strategy:"));
   return (
     <ul class="row watchlist-steps" aria-label="分析进度" aria-live="polite">
-      {entries.map(([step, state]) => (
+      {[...analysts].map(([step, state]) => (
         <li key={step} class="row">
           {state === "started" && <span class="spinner" />}
           {ANALYSTS[step] ?? `策略 ${strategies.indexOf(step) + 1}`}

@@ -2,44 +2,41 @@
 
 import { signal } from "@preact/signals";
 import { messageOf } from "../../api/client";
-import { followTurn } from "../../api/turns";
+import { newKey } from "../../api/tools";
+import { Turn } from "../../api/turn";
 import type { Verdict } from "../reports/Dashboard";
 
-export interface Run {
-  running: boolean;
-  turn?: string;
-  /** Each analyst's state. It stays empty where the deployment cannot stream. */
-  steps: Record<string, "started" | "finished" | "failed">;
-  verdict?: Verdict;
-  reply?: string;
+interface Run {
+  turn: Turn;
+  /** Why the turn could not be started or followed. */
   error?: string;
 }
 
-export const runs = signal<Record<string, Run>>({});
+export const runs = signal(new Map<string, Run>());
+
+export function isRunning(run: Run | undefined): boolean {
+  return run !== undefined && !run.error && !run.turn.ended.value;
+}
 
 export async function analyse(symbol: string, mode: string): Promise<void> {
-  if (runs.value[symbol]?.running) return;
-  let run: Run = { running: true, steps: {} };
-  const update = (change: Partial<Run>): void => {
-    run = { ...run, ...change };
-    runs.value = { ...runs.value, [symbol]: run };
+  if (isRunning(runs.value.get(symbol))) return;
+  const turn = new Turn(`analysis-${symbol}`, 0);
+  const show = (error?: string): void => {
+    runs.value = new Map(runs.value).set(symbol, { turn, error });
   };
-  update({});
+  show();
+  const text = `/ask ${symbol} ${mode}`.trim();
   try {
-    const { status, reply } = await followTurn(
-      { message: `/ask ${symbol} ${mode}`.trim(), conversation: `analysis-${symbol}` },
-      (turn) => update({ turn }),
-      (event) => {
-        if (event.type === "progress")
-          update({ steps: { ...run.steps, [event.step]: event.state } });
-        // An analysis that could not begin has no summary, and its reply says why.
-        const verdict = event.type === "result" && (event.data as Verdict | null);
-        if (verdict && verdict.summary != null) update({ verdict });
-      },
-    );
-    const failed = !run.verdict && status !== "cancelled";
-    update({ running: false, [failed ? "error" : "reply"]: reply });
+    await turn.deliver({ text, files: [], key: newKey(), sentAt: Date.now() }, false, () => {});
+    await turn.follow();
   } catch (error) {
-    update({ running: false, error: messageOf(error) });
+    show(messageOf(error));
   }
+}
+
+/** An analysis that could not begin has no summary, and its reply says why. */
+export function verdictOf(turn: Turn): Verdict | undefined {
+  const result = turn.state.value.events.find((event) => event.type === "result");
+  const verdict = result?.data as Verdict | undefined;
+  return verdict?.summary == null ? undefined : verdict;
 }

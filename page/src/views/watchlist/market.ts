@@ -2,7 +2,7 @@
 
 import { api, type Options } from "../../api/client";
 import type { Outcome } from "../../api/tools";
-import type { Figure } from "../../format";
+import { type Figure, sourceName } from "../../format";
 
 export interface Listing {
   symbol: string;
@@ -80,18 +80,11 @@ export async function search(symbol: string): Promise<Listing[]> {
   throw new Error(forPeople(text));
 }
 
-const SOURCES: Record<string, string> = {
-  tencent: "腾讯财经",
-  sina: "新浪财经",
-  eastmoney: "东方财富",
-  yahoo: "雅虎财经",
-};
-
 /** When and where a quote is from. Its time is the exchange's, whatever the browser's zone. */
 export function origin({ symbol, as_of, source }: Listing & Priced): string {
   if (!as_of || !source) return "暂无行情";
   const time = as_of.slice(0, 16).replace("T", " ");
-  return `${symbol.endsWith(".US") ? "美东" : "北京"} ${time} · ${SOURCES[source] ?? source}`;
+  return `${symbol.endsWith(".US") ? "美东" : "北京"} ${time} · ${sourceName(source)}`;
 }
 
 const MONEY: Record<string, string> = { CNY: "元", CNH: "元", HKD: "港元", USD: "美元" };

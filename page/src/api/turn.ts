@@ -1,16 +1,21 @@
 // Following one turn to its end: by its stream where there is one, and by polling otherwise.
 
 import { batch, computed, signal } from "@preact/signals";
-import { ApiError, api, path, send } from "../../api/client";
-import type { Attachment } from "../../api/tools";
-import type { Outgoing } from "./draft";
+import { ApiError, api, path, send } from "./client";
 import { eventsOf, type Status, storyOf, type TurnEvent } from "./events";
-import { OWNER } from "./sessions";
+import type { Attachment } from "./tools";
 
 const POLL_MS = 1000;
 const RESENDS = 2;
 /** The server pings a quiet stream every 15 seconds, and a gateway answers within 30. */
 const SILENCE_MS = 45_000;
+
+export interface Outgoing {
+  text: string;
+  files: Attachment[];
+  key: string;
+  sentAt: number;
+}
 
 export interface TurnState {
   status: Status;
@@ -23,7 +28,9 @@ export function fetchTurn(id: string, signal?: AbortSignal): Promise<TurnState> 
   return api("GET", path`api/turns/${id}`, { signal });
 }
 
-export async function runningTurn(session: number): Promise<string | null> {
+export async function runningTurn(session: number | string): Promise<string | null> {
+  // A conversation that is known by its name alone cannot be asked.
+  if (typeof session === "string") return null;
   return (await api<{ turn_id: string | null }>("GET", path`api/sessions/${session}/turn`)).turn_id;
 }
 
@@ -45,7 +52,7 @@ export class Turn {
 
   /** `after` is the id of the message that it follows. A turn that was found running has no `asked`. */
   constructor(
-    private readonly session: number,
+    private readonly session: number | string,
     readonly after: number,
     readonly asked?: Outgoing,
   ) {}
@@ -54,7 +61,6 @@ export class Turn {
   async deliver(message: Outgoing, isResend: boolean, onAccepted: () => void): Promise<void> {
     const request = {
       body: {
-        chat_id: OWNER,
         conversation: this.session,
         message: message.text,
         attachments: message.files.map((file) => file.id),

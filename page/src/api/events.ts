@@ -1,6 +1,6 @@
 // A turn's events, and what they add up to.
 
-import type { Attachment } from "../../api/tools";
+import type { Attachment } from "./tools";
 
 export type Status = "queued" | "running" | "completed" | "cancelled" | "failed";
 export type StepState = "started" | "finished" | "failed";
@@ -18,6 +18,7 @@ export type TurnEvent =
   | { type: "progress"; step: string; state: StepState }
   | { type: "plan"; items: PlanItem[] }
   | ({ type: "attachment" } & Attachment)
+  | { type: "result"; data: unknown }
   | { type: "error" }
   | { type: "done"; status: Status; reply: string | null };
 
