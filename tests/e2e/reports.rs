@@ -82,7 +82,9 @@ async fn the_routes_give_an_owner_their_own_reports() {
     let page = get(format!("{path}/html?chat_id=a")).send().await.unwrap();
     assert_has(page.headers()["content-security-policy"].to_str().unwrap(), "default-src 'none'");
     assert_has(page.text().await.unwrap(), "&lt;b&gt;无");
-    for tail in ["?chat_id=b", "/html?chat_id=b"] {
+    let findings = server.get(&format!("{path}/findings?chat_id=a")).await;
+    assert_eq!(findings["entries"][0]["price"], "1234.56");
+    for tail in ["?chat_id=b", "/html?chat_id=b", "/findings?chat_id=b"] {
         assert_eq!(send(get(format!("{path}{tail}"))).await.0, 404);
     }
     send(server.request(Method::DELETE, "/api/owner?chat_id=a")).await;

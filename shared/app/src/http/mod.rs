@@ -9,8 +9,10 @@ mod files;
 mod history;
 mod input;
 mod ledger;
+mod listings;
 mod market;
 mod mcp;
+mod memory;
 mod owner;
 mod record;
 mod reports;
@@ -118,10 +120,17 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(tasks::pause))
                 .routes(routes!(tasks::resume))
                 .routes(routes!(tasks::run))
+                .routes(routes!(listings::alerts))
+                .routes(routes!(listings::briefs))
+                .routes(routes!(listings::targets))
+                .routes(routes!(memory::show))
+                .routes(routes!(memory::write_notes))
+                .routes(routes!(memory::edit, memory::forget))
                 .routes(routes!(reports::list))
                 .routes(routes!(reports::run))
                 .routes(routes!(reports::show))
                 .routes(routes!(reports::page))
+                .routes(routes!(reports::findings))
                 .routes(routes!(skills::list, skills::install))
                 .routes(routes!(skills::remove))
                 .routes(routes!(statements::import))

@@ -48,7 +48,10 @@ pub(super) async fn show(
         let why = "The track record needs `investment` in enabled_skills";
         return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why));
     }
-    caller.spend(&api).await?;
+    // Only a stock's name is looked up outside the store.
+    if which.symbol.is_some() {
+        caller.spend(&api).await?;
+    }
     let filters = [("symbol", which.symbol), ("strategy", which.strategy), ("mode", which.mode)];
     let args = filters.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into())));
     Ok(Json(api.app.run_tool(owner, TOOL, args.collect()).await?.into()))

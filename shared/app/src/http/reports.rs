@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 use utoipa::{IntoParams, ToSchema};
 use xclaw_agent::ToolContext;
@@ -160,6 +160,26 @@ pub(super) async fn page(
         (header::CACHE_CONTROL, "private, no-store"),
     ];
     Ok((headers, Html(page.ok_or_else(|| ApiError::not_found("report"))?)).into_response())
+}
+
+/// Get what a report's page shows, as data
+#[utoipa::path(
+    get,
+    path = "/api/investment/reports/{id}/findings",
+    operation_id = "get_report_findings",
+    tag = "investment",
+    params(("id" = u64, Path), Whose),
+    responses((status = 200, body = Object), (status = "default", body = Problem)),
+)]
+pub(super) async fn findings(
+    State(api): State<Api>,
+    caller: Caller,
+    Segment(id): Segment<u64>,
+    Params(whose): Params<Whose>,
+) -> Result<Json<Value>, ApiError> {
+    let (_, home) = home(&api, &caller, whose.or_default()).await?;
+    let report = api.app.0.research.report(&home, id).await?;
+    Ok(Json(report.ok_or_else(|| ApiError::not_found("report"))?.findings))
 }
 
 /// Make a report

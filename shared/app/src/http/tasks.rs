@@ -25,6 +25,13 @@ pub(super) struct Whose {
     chat_id: Option<String>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Extent {
+    /// Adds the last 20 that were completed, missed or cancelled.
+    include_finished: Option<bool>,
+}
+
 /// The arguments of `schedule_task`.
 #[derive(Deserialize, Serialize, ToSchema)]
 pub(super) struct NewTask {
@@ -63,17 +70,18 @@ impl TaskRow {
     path = "/api/investment/tasks",
     operation_id = "list_tasks",
     tag = "investment",
-    params(Whose),
+    params(Whose, Extent),
     responses((status = 200, body = Vec<TaskRow>), (status = "default", body = Problem)),
 )]
 pub(super) async fn list(
     State(api): State<Api>,
     caller: Caller,
     Params(whose): Params<Whose>,
+    Params(extent): Params<Extent>,
 ) -> Result<Json<Vec<TaskRow>>, ApiError> {
     let chat_id = ChatId::of_query(whose.chat_id)?;
-    let data =
-        data(call(&api, &caller, &chat_id, "query", "list_scheduled_tasks", json!({})).await?)?;
+    let args = json!({ "include_finished": extent.include_finished });
+    let data = data(call(&api, &caller, &chat_id, "query", "list_scheduled_tasks", args).await?)?;
     let tasks = data["tasks"].as_array().into_iter().flatten();
     Ok(Json(tasks.map(|task| TaskRow::of(task.clone(), &chat_id)).collect()))
 }

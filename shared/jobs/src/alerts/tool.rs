@@ -14,7 +14,7 @@ use xclaw_finance::ledger::Asset;
 use xclaw_finance::rules::Rules;
 use xclaw_finance::{Age, Status};
 use xclaw_portfolio::ledger;
-use xclaw_tools::{figures, interpret, title, with_doubts};
+use xclaw_tools::{figures, interpret, title, unit, with_doubts};
 
 use super::args::{Action, Args};
 use super::book::{Alert, Book, MOST, Watcher};
@@ -206,6 +206,7 @@ fn describe(alert: &Alert) -> Value {
         "name": alert.listing.known_name(),
         "condition": condition["condition"],
         "value": figures::json(condition["value"].as_str().and_then(|it| it.parse().ok())),
+        "unit": unit(&alert.listing.symbol),
         "cooldown_minutes": alert.cool_down_minutes,
         "target": alert.to.target,
         "holds": alert.latch.told,

@@ -71,7 +71,9 @@ impl Tool for TrackRecord {
                 Scope::All => {}
                 Scope::Mode(name) => modes.push(json!({"name": name, "horizons": horizons(rows)})),
                 Scope::Strategy(name) => {
-                    strategies.push(json!({"name": name, "horizons": horizons(rows)}));
+                    let title = self.0.strategy_title(name).await;
+                    strategies
+                        .push(json!({"name": name, "title": title, "horizons": horizons(rows)}));
                 }
             }
         }

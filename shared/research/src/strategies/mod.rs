@@ -55,6 +55,11 @@ impl Research {
         self.library().await.find(words).map(|strategy| strategy.name.clone())
     }
 
+    /// The display name, or `name` itself for a strategy whose file has gone.
+    pub(crate) async fn strategy_title(&self, name: &str) -> String {
+        self.library().await.find(name).map_or(name, |strategy| strategy.title()).into()
+    }
+
     /// How many strategies load, and a line for each fault in their files and settings.
     pub async fn check_strategies(&self) -> (usize, Vec<String>) {
         let library = self.library().await;
