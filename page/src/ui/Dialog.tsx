@@ -20,8 +20,12 @@ export function Dialog({ title, onClose, wide, children }: Props): JSX.Element {
     dialog?.querySelector<HTMLElement>("input:not([type=search]), textarea, select")?.focus();
     return () => dialog?.close();
   }, []);
+  // Being removed closes it too, and that event comes later, when its owner has moved on.
+  const closed = (event: Event): void => {
+    if ((event.currentTarget as Node).isConnected) onClose();
+  };
   return (
-    <dialog ref={element} class={wide ? "wide" : undefined} aria-label={title} onClose={onClose}>
+    <dialog ref={element} class={wide ? "wide" : undefined} aria-label={title} onClose={closed}>
       <header class="heading">
         <h2>{title}</h2>
         <IconButton icon="close" label="关闭" onClick={onClose} />
