@@ -37,3 +37,20 @@ test("a report that fails, or is not there, says why", async ({ page }) => {
   await page.getByRole("button", { name: "开始生成" }).click();
   await expect(page.getByRole("alert")).toContainText("没有这家");
 });
+
+// Scores take trading days to come, so these are synthetic.
+test("the track record signs its returns and withholds a thin hit rate", async ({ page }) => {
+  const horizons = (sample: number, mean_pct: number, hit_rate_pct: number | null) => {
+    const calls = { sample, mean_pct, hit_rate_pct };
+    return [{ days: 5, calls, over_index: { sample: 0 }, always_buying: { sample: 0 } }];
+  };
+  const strategies = [{ title: "缠论", horizons: horizons(3, -0.5, null) }];
+  const data = { horizons: horizons(25, 1.2, 56), modes: [], strategies, recent: [] };
+  await page.route("**/track-record", (route) => route.fulfill({ json: { ok: true, data } }));
+  await page.goto("/#/reports");
+  await expect(page.getByText("+1.20%")).toHaveClass(/up/);
+  await expect(page.getByText("56.00%")).toBeVisible();
+  await page.getByLabel("统计范围").selectOption("策略：缠论");
+  await expect(page.getByText("-0.50%")).toHaveClass(/down/);
+  await expect(page.getByText("样本不足")).toBeVisible();
+});

@@ -42,7 +42,9 @@ test("a retry after a lost answer makes no second task", async ({ page, stage })
   await page.getByRole("button", { name: "新建任务" }).click();
   await page.getByLabel("名称").fill("收盘总结");
   await page.getByLabel("内容").fill("总结持仓");
-  await page.route("**/tasks", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.route("**/schedule_task", (route) => route.fetch().then(() => route.abort()), {
+    times: 1,
+  });
   await page.getByRole("button", { name: "创建" }).click();
   await expect(page.getByRole("alert")).toContainText("连接不上");
   await page.getByRole("button", { name: "创建" }).click();

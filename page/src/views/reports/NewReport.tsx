@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { api } from "../../api/client";
+import { newKey } from "../../api/tools";
 import { MARKETS } from "../../markets";
 import { href } from "../../shell/route";
 import { Dialog } from "../../ui/Dialog";
@@ -9,7 +10,7 @@ import { Options } from "../../ui/Options";
 import { awaited, OWNER } from "./report";
 
 export function NewReport({ onClose }: { onClose: () => void }): JSX.Element {
-  const [key] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const [key] = useState(newKey);
   const run = async ({ market, symbols }: Values): Promise<void> => {
     const { id } = await api<{ id: number }>("POST", "api/investment/reports/run", {
       body: { ...OWNER, market, symbols: symbols?.split(/[\s,，、;；]+/).filter(Boolean) },

@@ -3,7 +3,6 @@ import { useEffect } from "preact/hooks";
 import { ApiError, api, path, send } from "../../api/client";
 import { save } from "../../api/files";
 import { useAction, useLoad } from "../../api/hooks";
-import { UNKNOWN } from "../../format";
 import { MARKETS } from "../../markets";
 import { href } from "../../shell/route";
 import { Icon } from "../../ui/Icon";
@@ -96,13 +95,15 @@ function Contents({ report, findings }: Whole): JSX.Element {
                 key={market}
                 label={`${MARKETS[market]}持仓 ${date} ${unfinished ? "盘中" : "当日"}盈亏`}
               >
-                {totals.length === 0 && UNKNOWN}
+                {totals.length === 0 && <span class="muted">无法计算</span>}
                 {totals.map(({ profit, unit }) => (
                   <div key={unit}>
                     <Signed value={figure(profit)} /> <small>{unit}</small>
                   </div>
                 ))}
-                {left_out.length > 0 && <span class="tag warning">不完整</span>}
+                {totals.length > 0 && left_out.length > 0 && (
+                  <span class="tag warning">不完整</span>
+                )}
               </Stat>
             ))}
           </dl>

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { api } from "../../api/client";
 import { useLoad } from "../../api/hooks";
-import type { Outcome } from "../../api/tools";
+import { type Outcome, succeeded } from "../../api/tools";
 import { type Figure, percent, UNKNOWN } from "../../format";
 import { Card } from "../../ui/Page";
 import { Signed } from "../../ui/Signed";
@@ -69,8 +69,7 @@ const COLUMNS: Column<Horizon>[] = [
 
 async function load(signal: AbortSignal): Promise<Track> {
   const outcome = await api<Outcome<Track>>("GET", "api/investment/track-record", { signal });
-  if (!outcome.ok) throw new Error(outcome.text);
-  return outcome.data;
+  return succeeded(outcome).data;
 }
 
 export function TrackRecord(): JSX.Element {

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
+import { newKey, runToolOnce } from "../../api/tools";
 import { MARKETS } from "../../markets";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Options } from "../../ui/Options";
 import { type Target, TargetField } from "./TargetsCard";
-import { createTask, KINDS, loadTasks, type Task } from "./task";
+import { KINDS } from "./task";
 import { REPEATS, ruleOf, WEEKDAYS, ZONE, zoneName } from "./timing";
 
 const HINTS: Record<string, string> = {
@@ -15,26 +16,19 @@ const HINTS: Record<string, string> = {
 };
 
 interface Props {
-  known: Task[];
   targets: Target[];
   onClose: () => void;
 }
 
-export function NewTask({ known, targets, onClose }: Props): JSX.Element {
+export function NewTask({ targets, onClose }: Props): JSX.Element {
   const [kind, setKind] = useState("model");
   const [repeat, setRepeat] = useState("trading");
-  const before = useRef(new Set(known.map((task) => task.id)));
-  const tried = useRef("");
+  const [key] = useState(newKey);
   const create = async (values: Values): Promise<void> => {
-    const { description = "", prompt = "", target } = values;
-    // The answer to the last attempt may have been lost after the task was stored.
-    const again = tried.current === JSON.stringify(values);
-    tried.current = JSON.stringify(values);
-    const isIt = (task: Task): boolean => !before.current.has(task.id) && task.prompt === prompt;
-    if (!(again && (await loadTasks()).some(isIt))) {
-      const kinds = { remind_only: kind === "reminder", heartbeat: kind === "heartbeat" };
-      await createTask({ description, prompt, target, ...kinds, ...ruleOf(values) });
-    }
+    const { description, prompt, target } = values;
+    const kinds = { remind_only: kind === "reminder", heartbeat: kind === "heartbeat" };
+    const args = { description, prompt, target, ...kinds, ...ruleOf(values) };
+    await runToolOnce(key, "schedule_task", args);
     onClose();
   };
   return (

@@ -117,7 +117,7 @@ export function TasksCard({ targets }: { targets: Target[] }): JSX.Element {
           <Table label="已结束的任务" columns={columns} rows={ended} id={idOf} />
         </details>
       )}
-      {adding && <NewTask known={all} targets={targets} onClose={close} />}
+      {adding && <NewTask targets={targets} onClose={close} />}
       {shown && <TaskDetail task={shown} onClose={() => setShown(undefined)} />}
       {cancelling && (
         <Confirm

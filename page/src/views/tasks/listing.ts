@@ -1,5 +1,5 @@
 import { ApiError, api } from "../../api/client";
-import type { Outcome } from "../../api/tools";
+import { type Outcome, succeeded } from "../../api/tools";
 
 /** The data of a route that answers like a tool, and gives 404 while `skill` is off. */
 export async function listing<Data>(to: string, skill: string, signal: AbortSignal): Promise<Data> {
@@ -7,6 +7,5 @@ export async function listing<Data>(to: string, skill: string, signal: AbortSign
     if (!(error instanceof ApiError && error.status === 404)) throw error;
     throw new Error(`这项功能未启用：请在配置的 enabled_skills 中加入 ${skill}。`);
   });
-  if (!outcome.ok) throw new Error(outcome.text);
-  return outcome.data;
+  return succeeded(outcome).data;
 }

@@ -48,18 +48,16 @@ export interface Task {
 }
 
 const OWNER = { chat_id: "web_default" };
-const TASKS = "api/investment/tasks";
 
 export function isOpen(task: Task): boolean {
   return task.status === "active" || task.status === "paused";
 }
 
 export function loadTasks(signal?: AbortSignal): Promise<Task[]> {
-  return api("GET", TASKS, { query: { ...OWNER, include_finished: true }, signal });
-}
-
-export function createTask(fields: object): Promise<Task> {
-  return api("POST", TASKS, { body: { ...OWNER, ...fields } });
+  return api("GET", "api/investment/tasks", {
+    query: { ...OWNER, include_finished: true },
+    signal,
+  });
 }
 
 export function steerTask(task: Task, verb: "pause" | "resume" | "run"): Promise<unknown> {
