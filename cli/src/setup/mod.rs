@@ -41,6 +41,13 @@ pub(crate) async fn run(config: &Path, options: Setup) -> Result<ExitCode> {
     }
 
     let settings = read(given().with_environment()?, &new_text)?;
+    let before = read(Sources::default().with_environment()?, &old_text).ok();
+    if let Some(role) = before.and_then(|before| misdirected_key(&before, &settings)) {
+        bail!(
+            "nothing was written: `{role}_api_key` would go to the new endpoint. \
+             Set `{role}_provider` and `{role}_base_url`, or remove the key"
+        );
+    }
     if !settings.model.is_configured() {
         eprintln!(
             "There is no key, so only quick commands and tools will work until `api_key` is set."
@@ -121,6 +128,19 @@ fn model_answers(choice: &ModelChoice, old: Option<&ModelSettings>) -> Vec<(&'st
         answers.push(("llm_api", Value::Null));
     }
     answers
+}
+
+/// The role of a second model that follows the main one to a new endpoint, with a key of its own.
+fn misdirected_key(old: &Settings, new: &Settings) -> Option<&'static str> {
+    let key = |model: &ModelSettings| model.api_key.as_ref().map(|it| it.expose().to_owned());
+    let roles = [
+        ("fallback", &old.fallback_model, &new.fallback_model),
+        ("vision", &old.vision_model, &new.vision_model),
+    ];
+    roles.into_iter().find_map(|(role, before, after)| {
+        let (before, after) = (before.as_ref()?, after.as_ref()?);
+        (before.base_url != after.base_url && key(after) != key(&new.model)).then_some(role)
+    })
 }
 
 fn choose_provider() -> Result<Provider> {

@@ -10,7 +10,7 @@ use xclaw_core::Settings;
 use xclaw_core::settings::Sources;
 
 use super::config_file::ConfigFile;
-use super::{config_text, model_answers};
+use super::{config_text, misdirected_key, model_answers};
 use crate::open;
 
 /// Answers the requests that fail, and returns the first that was saved: `running` with the new
@@ -44,8 +44,9 @@ pub(crate) async fn next_model(
 async fn test_and_save(path: &Path, choice: &ModelChoice) -> Result<Settings, SetupError> {
     let unusable = |error: anyhow::Error| SetupError::File(format!("{error:#}"));
     let file = ConfigFile::read(path).map_err(unusable)?;
-    let old = open::config(path).await.map_err(unusable)?.settings.model;
-    let answers = model_answers(choice, Some(&old));
+    let before = open::config(path).await.map_err(unusable)?.settings;
+    let old = &before.model;
+    let answers = model_answers(choice, Some(old));
 
     let environment = Sources::default().with_environment().map_err(|it| unusable(it.into()))?;
     let as_before = [("llm_provider", json!(old.provider.name())), ("model", json!(old.model))];
@@ -58,6 +59,11 @@ async fn test_and_save(path: &Path, choice: &ModelChoice) -> Result<Settings, Se
     let settings = read.await.map_err(|error| SetupError::Invalid(error.to_string()))?.settings;
     if !settings.model.is_configured() {
         return Err(SetupError::NoKey);
+    }
+    if let Some(role) = misdirected_key(&before, &settings) {
+        return Err(SetupError::Invalid(format!(
+            "没有保存：{role}_api_key 会被发往新的接口地址。请先设置 {role}_provider 和 {role}_base_url，或去掉这个 Key。"
+        )));
     }
     diagnosis::check_model(&settings.model, &settings.redactor).await.map_err(|error| {
         tracing::warn!(%error, "the new model failed its test");
