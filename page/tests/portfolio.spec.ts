@@ -1,6 +1,12 @@
+import type { Route } from "@playwright/test";
 import { expect, test } from "./stage";
 
 const STATEMENT = "../examples/synthetic_statement.csv";
+
+async function lose(route: Route) {
+  await route.fetch();
+  await route.abort();
+}
 
 test("a trade is booked once though its answer is lost, and can be undone", async ({ page }) => {
   await page.goto("/#/portfolio");
@@ -12,12 +18,11 @@ test("a trade is booked once though its answer is lost, and can be undone", asyn
   await page.getByLabel("费用").fill("39");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("alert")).toHaveText("成交价“15,00”不是数字。");
+  await page.getByLabel("成交价").fill("0,500");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toHaveText("成交价“0,500”不是数字。");
 
   await page.getByLabel("成交价").fill("1,500");
-  const lose = async (route) => {
-    await route.fetch();
-    await route.abort();
-  };
   await page.route("**/api/tools/portfolio_manage", lose, { times: 1 });
   await page.keyboard.press("Enter");
   await expect(page.getByRole("alert")).toContainText("连接不上服务器");
@@ -43,6 +48,25 @@ test("a trade is booked once though its answer is lost, and can be undone", asyn
   await page.getByRole("button", { name: "确认撤销" }).click();
   await expect(page.getByText("还没有持仓")).toBeVisible();
   await expect(page.getByText("还没有记录")).toBeVisible();
+});
+
+test("the ledger shows what was booked unseen", async ({ page, stage }) => {
+  await page.goto("/#/portfolio");
+  await expect(page.getByText("还没有持仓")).toBeVisible();
+  await page.getByRole("button", { name: "记一笔" }).click();
+  await page.getByLabel("证券").fill("600519");
+  await page.getByLabel("数量").fill("100");
+  await page.getByLabel("成交价").fill("1500");
+  await page.route("**/api/tools/portfolio_manage", lose, { times: 1 });
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("连接不上服务器");
+  await page.keyboard.press("Escape");
+  await expect(page.getByText("它可能已经记入")).toBeVisible();
+  await expect(page.getByRole("button", { name: "撤销" })).toHaveCount(1);
+
+  await stage.tool("portfolio_manage", { action: "buy", symbol: "000001", shares: 100, price: 9 });
+  await page.getByRole("button", { name: "刷新" }).click();
+  await expect(page.getByRole("button", { name: "撤销" })).toHaveCount(2);
 });
 
 test("a statement is previewed, and booked only on confirmation", async ({ page, stage }) => {

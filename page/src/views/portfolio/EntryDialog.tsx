@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { ApiError } from "../../api/client";
 import { newKey, runToolOnce } from "../../api/tools";
 import { Dialog } from "../../ui/Dialog";
@@ -21,7 +21,7 @@ const ACTIONS: Record<string, [string, Record<string, string>]> = {
 /** Reads 1,500.5 and full-width digits, and refuses a comma that may be a decimal point. */
 function figure(label: string, typed: string): number {
   const text = typed.normalize("NFKC").replace("。", ".");
-  if (!/^-?(\d*|\d{1,3}(,\d{3})+)(\.\d+)?$/.test(text) || !/\d/.test(text)) {
+  if (!/^-?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?$/.test(text) || !/\d/.test(text)) {
     throw new Error(`${label}“${typed}”不是数字。`);
   }
   return Number(text.replaceAll(",", ""));
@@ -36,6 +36,12 @@ export function EntryDialog({ onClose, onDone }: Props): JSX.Element {
   const [action, setAction] = useState("buy");
   // One key for the dialog, so that sending again after a lost answer books nothing more.
   const [key] = useState(newKey);
+  const unanswered = useRef(false);
+  // A new dialog has a new key, so the ledger must show whether this one booked.
+  const close = (): void =>
+    unanswered.current
+      ? onDone("没有收到记账的结果，它可能已经记入。再记之前，请先刷新并核对下面的交易记录。")
+      : onClose();
   const figures = Object.entries(ACTIONS[action]?.[1] ?? {});
   const book = async (values: Values): Promise<void> => {
     const numbers = figures.flatMap(([name, label]) => {
@@ -43,16 +49,20 @@ export function EntryDialog({ onClose, onDone }: Props): JSX.Element {
       return typed ? [[name, figure(label, typed)]] : [];
     });
     const args = { ...values, ...Object.fromEntries(numbers), action };
+    const earlier = unanswered.current;
+    unanswered.current = true;
     try {
       onDone((await runToolOnce(key, TOOL, args)).text);
     } catch (error) {
-      if (!(error instanceof ApiError && error.status === 409)) throw error;
+      const status = error instanceof ApiError ? error.status : 0;
+      if (status > 0 && status < 500) unanswered.current = earlier;
+      if (status !== 409) throw error;
       onDone("上一次提交其实已经记账，修改后的内容没有记入。请核对下面的交易记录。");
     }
   };
   return (
-    <Dialog title="记一笔" onClose={onClose}>
-      <Form verb="记账" action={book} onCancel={onClose}>
+    <Dialog title="记一笔" onClose={close}>
+      <Form verb="记账" action={book} onCancel={close}>
         <div class="fields">
           <Field label="类型">
             <select value={action} onChange={(event) => setAction(event.currentTarget.value)}>

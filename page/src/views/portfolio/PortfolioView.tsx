@@ -23,6 +23,7 @@ async function exportLedger(): Promise<void> {
 export function PortfolioView(): JSX.Element {
   const [dialog, setDialog] = useState<"entry" | "import">();
   const [{ changes, news }, setLatest] = useState({ changes: 0, news: "" });
+  const [refreshes, setRefreshes] = useState(0);
   const valuation = useLoad(
     async (signal) => (await runTool<Valuation>(TOOL, { action: "pnl" }, signal)).data,
     String(changes),
@@ -32,10 +33,14 @@ export function PortfolioView(): JSX.Element {
     setDialog(undefined);
     setLatest((latest) => ({ changes: latest.changes + 1, news: words }));
   };
+  const refresh = (): void => {
+    valuation.reload();
+    setRefreshes(refreshes + 1);
+  };
   const dialogProps = { onClose: () => setDialog(undefined), onDone: changed };
   const actions = (
     <>
-      <IconButton icon="refresh" label="刷新" onClick={valuation.reload} />
+      <IconButton icon="refresh" label="刷新" onClick={refresh} />
       <IconButton icon="download" label="导出账本" onClick={() => exporting.run(exportLedger)} />
       <button type="button" onClick={() => setDialog("import")}>
         导入交割单
@@ -55,7 +60,7 @@ export function PortfolioView(): JSX.Element {
       )}
       <Problem text={exporting.error} />
       <Loaded from={valuation}>{(all) => <Overview all={all} />}</Loaded>
-      <Ledger key={changes} onUndone={changed} />
+      <Ledger key={changes + refreshes} onUndone={changed} />
       {dialog === "entry" && <EntryDialog {...dialogProps} />}
       {dialog === "import" && <ImportDialog {...dialogProps} />}
     </Page>
