@@ -49,6 +49,21 @@ test.describe("with no model", () => {
   });
 });
 
+test.describe("with a fallback that has its own key", () => {
+  const unset = { llm_provider: "", api_key: "", base_url: "" };
+  test.use({ settings: { ...unset, fallback_model: "spare", fallback_api_key: "sk-spare" } });
+
+  test("that key does not follow the model to a new address", async ({ page, stage }) => {
+    await page.goto(`/#token=${await keptToken(stage)}`);
+    await page.getByRole("link", { name: "去配置" }).click();
+    await page.getByLabel("API Key").fill(stage.model.key);
+    await page.getByLabel("接口地址").fill(stage.model.url);
+    await page.getByRole("button", { name: "测试并保存" }).click();
+    await expect(page.getByRole("alert")).toContainText("没有保存：fallback_api_key");
+    expect(await stage.modelRequests()).toEqual([]);
+  });
+});
+
 test.describe("with tokens", () => {
   test.use({ settings: { web_auth_token: ADMIN, multi_user_mode: "true", user_tokens: USER } });
 
@@ -74,6 +89,12 @@ test.describe("with tokens", () => {
     await page.getByRole("button", { name: "退出登录" }).click();
     await page.getByRole("button", { name: "退出", exact: true }).click();
     await expect(page.getByRole("dialog", { name: "输入访问令牌" })).toBeVisible();
+    expect(await storage(page)).not.toContain(USER);
+  });
+
+  test("a link with a user's token is not taken unasked, even here", async ({ page }) => {
+    await page.goto(`/#token=${USER}`);
+    await expect(page.getByRole("dialog")).toContainText("这个链接带有一个令牌");
     expect(await storage(page)).not.toContain(USER);
   });
 

@@ -72,21 +72,24 @@ function startOver(kept: Record<string, string>): void {
 }
 
 /** Takes the token out of the link that `xclaw start` prints. */
-function takeLink(): boolean {
+async function takeLink(): Promise<void> {
   const given = /^#token=([\w.~-]+)$/.exec(location.hash)?.[1];
-  if (!given) return false;
+  if (!given) return;
   location.replace("#/");
+  if (given === token.value) return;
   // Anyone can write such a link, to have holdings typed into an account of their own.
   const isLocal = /^(localhost|127\.0\.0\.1|\[::1\])$/.test(location.hostname);
-  if (isLocal && !token.value) token.value = given;
-  else if (given !== token.value) offeredToken.value = given;
-  return true;
+  const who =
+    isLocal && !token.value
+      ? await api<Me>("GET", "api/me", { token: given }).catch(() => undefined)
+      : undefined;
+  if (who?.administrator) admit(who, given);
+  else offeredToken.value = given;
 }
 
 export function identify(): void {
-  takeLink();
-  void reload();
-  addEventListener("hashchange", () => takeLink() && reload());
+  void takeLink().then(reload);
+  addEventListener("hashchange", takeLink);
   addEventListener("storage", ({ key, oldValue, newValue }) => {
     if (key === "xclaw.holder" && oldValue) {
       stopStoring();
