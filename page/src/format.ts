@@ -30,11 +30,12 @@ export function percent(value: Figure): string {
   return value == null ? UNKNOWN : `${decimal(value)}%`;
 }
 
-/** An RFC 3339 time, to the minute, in the browser's zone. */
+/** To the minute, in the browser's zone. It takes RFC 3339, and the API's `YYYY-MM-DD HH:MM:SS` in UTC. */
 export function moment(time: string | null | undefined): string {
   if (!time) return UNKNOWN;
+  const instant = new Date(time.replace(/ (\d\d:\d\d:\d\d)$/, "T$1Z"));
   // Swedish is the locale that writes dates as ISO does.
-  return new Date(time).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
+  return instant.toLocaleString("sv-SE", { dateStyle: "short", timeStyle: "short" });
 }
 
 const SOURCES: Record<string, string> = {

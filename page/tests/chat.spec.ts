@@ -255,6 +255,20 @@ test("markup stays inert wherever it comes from", async ({ page, stage }) => {
 test.describe(() => {
   test.use({ settings: { rate_limit_per_minute: "1000" } });
 
+  test("a conversation beyond the list has its title and its actions", async ({ page, stage }) => {
+    const { id, updated_at } = await stage.api("POST", "/api/sessions", { title: "最早的" });
+    for (let n = 0; n < 101; n++) await stage.api("POST", "/api/sessions", {});
+    await page.goto("/");
+    await expect(list(page).getByRole("link")).toHaveCount(100);
+    await expect(list(page)).not.toContainText("最早的");
+    await page.goto(`/#/chat/${id}`);
+    await expect(page.getByRole("heading", { level: 1 })).toHaveText("最早的");
+    await expect(button(page, "删除对话")).toBeVisible();
+    // The API's time is in UTC, and the browser is in Beijing.
+    const beijing = new Date(Date.parse(`${updated_at}Z`) + 8 * 3_600_000).toISOString();
+    await expect(list(page).getByRole("link").last()).toContainText(beijing.slice(11, 16));
+  });
+
   test("a long conversation is read a page at a time", async ({ page, stage }) => {
     for (let n = 1; n <= 20; n++) await stage.api("POST", "/api/chat", { message: `第${n}问` });
     const [{ id }] = await stage.api("GET", "/api/sessions");

@@ -42,6 +42,7 @@ test("the crosshair reads out the server's figures", async ({ page, stage }) => 
   const card = page.getByRole("region", { name: "K线" });
   const chart = card.getByRole("slider");
   await expect(card).toContainText(`MA60 ${figure(bars[249].indicators.ma[60])}`);
+  await expect(card).toContainText("量(股) 250.00万");
   await chart.press("ArrowLeft");
   await expect(card).toContainText(`${bars[248].date}开 ${figure(bars[248].open)}`);
 
@@ -99,6 +100,11 @@ test("an analysis shows its progress and then the dashboard", async ({ page, sta
   await stage.release();
   const dashboard = page.getByRole("region", { name: "分析结论" });
   await expect(dashboard).toContainText(/持有信心 60\/100未评估风险.*未持有：等待回调.*跌破年线/);
+
+  await page.goto("/#/chat");
+  await page.reload();
+  await page.getByRole("navigation", { name: "对话列表" }).getByRole("link").click();
+  await expect(page.getByRole("article", { name: "回答" })).toContainText("走势平稳");
 });
 
 test("an analysis that is not streamed is polled", async ({ page, stage }) => {

@@ -3,6 +3,9 @@
 import { signal } from "@preact/signals";
 import { stored } from "../stored";
 
+/** Whom the page acts for, on the routes that ask. */
+export const OWNER = { chat_id: "web_default" };
+
 export const token = stored("token");
 /** Set while refused requests wait for a token. Clearing it sends them again, or fails them. */
 export const tokenRefused = signal(false);

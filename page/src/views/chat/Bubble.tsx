@@ -3,7 +3,6 @@ import type { Attachment } from "../../api/tools";
 import { moment } from "../../format";
 import { Attachments } from "../../ui/Attachments";
 import { Markdown } from "../../ui/Markdown";
-import { instant } from "./sessions";
 import { LiveTrace, StoredTrace } from "./Trace";
 import { contentOf, type Entry } from "./timeline";
 
@@ -30,7 +29,7 @@ export function Bubble({ entry, say }: Props): JSX.Element {
         <img src="icon.svg" alt="" width="20" height="20" />
         <strong>XClaw</strong>
         {stored?.unprompted && <span class="tag accent">定时推送</span>}
-        {stored && <small>{moment(instant(stored.created_at))}</small>}
+        {stored && <small>{moment(stored.created_at)}</small>}
       </header>
       {turn ? <LiveTrace turn={turn} /> : stored?.turn_id && <StoredTrace id={stored.turn_id} />}
       {turn?.state.value.status === "failed" ? (

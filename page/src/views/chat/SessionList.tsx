@@ -7,9 +7,8 @@ import { Icon } from "../../ui/Icon";
 import { Empty, Loaded, Problem, Spinner } from "../../ui/States";
 import {
   findSessions,
-  instant,
+  listMoreSessions,
   refreshSessions,
-  SESSIONS_A_PAGE,
   type Session,
   sessionLimit,
   sessions,
@@ -89,20 +88,13 @@ function Links({
         >
           <span class="chat-clipped">{titleOf(session)}</span>
           <small>
-            {session.pinned && <span class="tag accent">置顶</span>}{" "}
-            {moment(instant(session.updated_at))}
+            {session.pinned && <span class="tag accent">置顶</span>} {moment(session.updated_at)}
           </small>
           {session.unread && <span class="unread" role="img" aria-label="未读" />}
         </a>
       ))}
       {list.length >= sessionLimit.value && (
-        <button
-          type="button"
-          class="quiet small"
-          onClick={() => {
-            sessionLimit.value += SESSIONS_A_PAGE;
-          }}
-        >
+        <button type="button" class="quiet small" onClick={listMoreSessions}>
           更多对话
         </button>
       )}

@@ -4,7 +4,13 @@ import { useAction } from "../../api/hooks";
 import { Problem, Spinner } from "../../ui/States";
 import { Bubble } from "./Bubble";
 import type { Conversation } from "./conversation";
-import { changeSession, refreshSessions, type Session } from "./sessions";
+import {
+  changeSession,
+  listMoreSessions,
+  refreshSessions,
+  type Session,
+  sessions,
+} from "./sessions";
 import { timeline } from "./timeline";
 import { Welcome } from "./Welcome";
 
@@ -26,6 +32,11 @@ export function Thread({ conversation, session, say }: Props): JSX.Element {
     // the next listing tries again.
     if (session?.unread) changeSession(session.id, { unread: false }).then(refresh, () => {});
   }, [session]);
+  // A search or a link can open a conversation beyond the list, which has its title and state.
+  const isUnlisted = messages !== undefined && !session;
+  useEffect(() => {
+    if (isUnlisted) listMoreSessions();
+  }, [isUnlisted, sessions.value]);
   // The server gives a conversation its title when the first turn begins.
   const hasBegun = Boolean(conversation.running.value?.state.value.events.length);
   useEffect(() => {

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { analystName } from "../../analysts";
 import { ApiError } from "../../api/client";
 import { type Call, type Step, type Story, storyOf } from "../../api/events";
 import { useLoad } from "../../api/hooks";
 import { fetchTurn, type Turn } from "../../api/turn";
 import { Loaded } from "../../ui/States";
-import { analystName, toolName } from "./names";
+import { toolName } from "./names";
 
 const STATES = {
   pending: "待办",
@@ -141,7 +142,7 @@ function Outlook({ story, live }: { story: Story; live: boolean }): JSX.Element 
           {[...story.analysts].map(([step, state]) => (
             <State
               key={step}
-              name={analystName(step)}
+              name={analystName(step, story.analysts.keys())}
               of={state === "started" && !live ? "abandoned" : state}
             />
           ))}

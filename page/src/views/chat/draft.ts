@@ -1,11 +1,10 @@
 // What has been typed and attached in one conversation. It outlasts a reload.
 
 import { computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
-import { api, messageOf } from "../../api/client";
-import type { Attachment } from "../../api/tools";
+import { api, messageOf, OWNER } from "../../api/client";
+import { type Attachment, newKey } from "../../api/tools";
 import type { Outgoing } from "../../api/turn";
 import { stored } from "../../stored";
-import { OWNER } from "./sessions";
 
 const MOST_FILES = 10;
 const LARGEST_FILE = 20 * 1024 * 1024;
@@ -18,8 +17,7 @@ export interface Content {
 }
 
 export function outgoing(content: Content): Outgoing {
-  // `randomUUID` is missing from pages served over plain HTTP.
-  const key = content.key ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const key = content.key ?? newKey();
   return { text: content.text.trim(), files: content.files, key, sentAt: Date.now() };
 }
 
@@ -87,7 +85,7 @@ export class Draft {
       throw new Error(`一条消息最多带 ${MOST_FILES} 个文件。`);
     }
     if (file.size > LARGEST_FILE) throw new Error("文件不能超过 20 MB。");
-    const options = { query: { chat_id: OWNER, name: file.name }, body: file };
+    const options = { query: { ...OWNER, name: file.name }, body: file };
     const { id, name, media_type } = await api<Attachment>("POST", "api/files", options);
     return { id, name, title: name, media_type };
   }

@@ -63,21 +63,6 @@ const TOOLS = new Map(
   }),
 );
 
-const ANALYSTS = new Map(
-  Object.entries({
-    technical: "技术面",
-    single: "分析师",
-    intelligence: "情报",
-    risk: "风控",
-    decision: "决策",
-    portfolio: "组合",
-  }),
-);
-
 export function toolName(name: string): string {
   return TOOLS.get(name) ?? name;
-}
-
-export function analystName(step: string): string {
-  return ANALYSTS.get(step) ?? step.replace(/^strategy:/, "策略 ");
 }

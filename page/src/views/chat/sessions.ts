@@ -1,10 +1,9 @@
 // The list of conversations, kept fresh so that scheduled results show up in every view.
 
 import { computed, effect, signal } from "@preact/signals";
-import { api, messageOf, path, token } from "../../api/client";
+import { api, messageOf, OWNER, path, token } from "../../api/client";
 
-export const OWNER = "web_default";
-export const SESSIONS_A_PAGE = 100;
+const SESSIONS_A_PAGE = 100;
 const REFRESH_MS = 20_000;
 
 export interface Session {
@@ -25,7 +24,7 @@ export function titleOf(session: Session | undefined): string {
 }
 
 export function findSessions(q: string, signal?: AbortSignal): Promise<Session[]> {
-  const query = { chat_id: OWNER, q, limit: sessionLimit.peek() };
+  const query = { ...OWNER, q, limit: sessionLimit.peek() };
   return api("GET", "api/sessions", { query, signal });
 }
 
@@ -62,6 +61,11 @@ export function watchSessions(): () => void {
   };
 }
 
+/** Lengthens the list by a page, unless it is whole or a longer one is on its way. */
+export function listMoreSessions(): void {
+  if ((sessions.peek()?.length ?? 0) >= sessionLimit.peek()) sessionLimit.value += SESSIONS_A_PAGE;
+}
+
 export async function createSession(): Promise<Session> {
   const session = await api<Session>("POST", "api/sessions", { body: {} });
   sessions.value = [session, ...(sessions.value ?? [])];
@@ -71,9 +75,4 @@ export async function createSession(): Promise<Session> {
 export async function changeSession(id: number, change: Partial<Session>): Promise<void> {
   await api("PATCH", path`api/sessions/${id}`, { body: change });
   await refreshSessions();
-}
-
-/** The API's times for sessions and messages are in UTC, without saying so. */
-export function instant(time: string): string {
-  return time.includes("T") ? time : `${time.replace(" ", "T")}Z`;
 }

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { api } from "../../api/client";
+import { api, OWNER } from "../../api/client";
 import { newKey } from "../../api/tools";
 import { MARKETS } from "../../markets";
 import { href } from "../../shell/route";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Options } from "../../ui/Options";
-import { awaited, OWNER } from "./report";
+import { awaited } from "./report";
 
 export function NewReport({ onClose }: { onClose: () => void }): JSX.Element {
   const [key] = useState(newKey);

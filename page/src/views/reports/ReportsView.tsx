@@ -1,14 +1,14 @@
 import "./reports.css";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { api } from "../../api/client";
+import { api, OWNER } from "../../api/client";
 import { useLoad } from "../../api/hooks";
 import { href } from "../../shell/route";
 import { Card, Page } from "../../ui/Page";
 import { Empty, Loaded } from "../../ui/States";
 import { NewReport } from "./NewReport";
 import { Reading } from "./Reading";
-import { awaited, OWNER, origin, type Report } from "./report";
+import { awaited, origin, type Report } from "./report";
 import { TrackRecord } from "./TrackRecord";
 
 const AT_FIRST = 5;

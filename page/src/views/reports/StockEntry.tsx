@@ -6,9 +6,9 @@ import { Signed } from "../../ui/Signed";
 import { type Entry, figure } from "./report";
 
 const LEVELS = [
-  ["entry", "入场"],
-  ["stop", "止损"],
-  ["target", "目标"],
+  ["entry", "买入价"],
+  ["stop", "止损价"],
+  ["target", "目标价"],
 ] as const;
 
 export function StockEntry({ entry }: { entry: Entry }): JSX.Element {
@@ -27,7 +27,7 @@ export function StockEntry({ entry }: { entry: Entry }): JSX.Element {
           </h2>
           {held && <span class="tag">持有 {count(figure(held.shares))} 股</span>}
           {verdict?.changed && <span class="tag accent">评级有变</span>}
-          {verdict?.call.vetoed && <span class="tag warning">风险否决</span>}
+          {verdict?.call.vetoed && <span class="tag warning">风控否决</span>}
         </div>
         <small>{entry.price_line}</small>
       </header>

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { MODES } from "../../analysts";
 import { api } from "../../api/client";
 import { useLoad } from "../../api/hooks";
 import { type Outcome, succeeded } from "../../api/tools";
@@ -30,13 +31,6 @@ interface Track {
   strategies: { title: string; horizons: Horizon[] }[];
   recent: Call[];
 }
-
-const MODES: Record<string, string> = {
-  quick: "快速",
-  standard: "标准",
-  full: "完整",
-  strategy: "策略",
-};
 
 function mean({ mean_pct, sample }: Sample): JSX.Element {
   return (

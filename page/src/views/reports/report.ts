@@ -2,8 +2,6 @@ import { moment } from "../../format";
 import type { Market } from "../../markets";
 import { stored } from "../../stored";
 
-export const OWNER = { chat_id: "web_default" };
-
 /** The id of the report last asked for, until it has been seen to end. */
 export const awaited = stored("awaited-report");
 
@@ -62,7 +60,7 @@ export interface Verdict {
 const SOURCES: Record<string, string> = { chat: "在对话中生成", schedule: "定时生成" };
 
 export function origin({ created_at, trigger_source }: Report): string {
-  return `${moment(`${created_at.replace(" ", "T")}Z`)} ${SOURCES[trigger_source] ?? "手动生成"}`;
+  return `${moment(created_at)} ${SOURCES[trigger_source] ?? "手动生成"}`;
 }
 
 export function figure(text: string | null): number | null {

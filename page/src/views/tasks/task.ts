@@ -1,4 +1,4 @@
-import { api, path } from "../../api/client";
+import { api, OWNER, path } from "../../api/client";
 import type { Market } from "../../markets";
 
 export const KINDS = { model: "助手执行", reminder: "提醒", heartbeat: "巡检" };
@@ -46,8 +46,6 @@ export interface Task {
   /** Newest first. */
   runs: Run[];
 }
-
-const OWNER = { chat_id: "web_default" };
 
 export function isOpen(task: Task): boolean {
   return task.status === "active" || task.status === "paused";

@@ -1,30 +1,17 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { analystName, MODES } from "../../analysts";
 import { useAction } from "../../api/hooks";
 import type { Turn } from "../../api/turn";
 import { Markdown } from "../../ui/Markdown";
+import { Options } from "../../ui/Options";
 import { Card } from "../../ui/Page";
 import { Problem, Spinner } from "../../ui/States";
 import { Dashboard } from "../reports/Dashboard";
 import { analyse, isRunning, runs, verdictOf } from "./analyses";
 import { forPeople } from "./market";
 
-const MODES = {
-  "": "默认深度",
-  quick: "快速",
-  standard: "标准",
-  full: "完整",
-  strategy: "策略会诊",
-};
 const STATES = { started: "进行中", finished: "完成", failed: "未完成" };
-const ANALYSTS: Record<string, string> = {
-  technical: "技术面",
-  intelligence: "情报",
-  risk: "风控",
-  decision: "决策",
-  portfolio: "组合",
-  single: "分析师",
-};
 
 export function Analysis({ symbol }: { symbol: string }): JSX.Element {
   const [mode, setMode] = useState("");
@@ -38,11 +25,7 @@ export function Analysis({ symbol }: { symbol: string }): JSX.Element {
         value={mode}
         onChange={(event) => setMode(event.currentTarget.value)}
       >
-        {Object.entries(MODES).map(([value, title]) => (
-          <option key={value} value={value}>
-            {title}
-          </option>
-        ))}
+        <Options of={{ "": "默认深度", ...MODES }} />
       </select>
       <button
         type="button"
@@ -99,13 +82,12 @@ function Progress({ turn }: { turn: Turn }): JSX.Element {
   const { analysts } = turn.story.value;
   if (turn.offline.value) return <Spinner text="连接中断，正在重试…" />;
   if (analysts.size === 0) return <Spinner text="正在收集资料并分析…" />;
-  const strategies = [...analysts.keys()].filter((step) => step.startsWith("strategy:"));
   return (
     <ul class="row watchlist-steps" aria-label="分析进度" aria-live="polite">
       {[...analysts].map(([step, state]) => (
         <li key={step} class="row">
           {state === "started" && <span class="spinner" />}
-          {ANALYSTS[step] ?? `策略 ${strategies.indexOf(step) + 1}`}
+          {analystName(step, analysts.keys())}
           <small>{STATES[state]}</small>
         </li>
       ))}

@@ -112,7 +112,7 @@ function CandleChart({ bars, overlay, oscillator, span }: Picture): JSX.Element 
         <span>低 {decimal(bar.low, digits)}</span>
         <span>收 {decimal(bar.close, digits)}</span>
         <Signed value={bar.change_pct} format={percent} />
-        <span>量 {large(bar.volume)}</span>
+        <span>量(股) {large(bar.volume)}</span>
       </p>
       <p>
         {lines(bar, overlay)}
