@@ -107,6 +107,8 @@ pub(crate) enum ToolCommand {
         /// The same as --format anthropic
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        workspace: crate::workspace::Options,
     },
     /// Run a tool
     Run {
@@ -115,6 +117,8 @@ pub(crate) enum ToolCommand {
         /// Its arguments as a JSON object, or - to read them from standard input
         #[arg(value_name = "JSON")]
         arguments: Option<String>,
+        #[command(flatten)]
+        workspace: crate::workspace::Options,
         #[command(flatten)]
         whose: Whose,
     },
@@ -148,6 +152,8 @@ pub(crate) struct Chat {
     /// Which of the owner's conversations to continue or open
     #[arg(long, value_name = "NAME", default_value = TurnRequest::MAIN_CONVERSATION)]
     pub conversation: String,
+    #[command(flatten)]
+    pub workspace: crate::workspace::Options,
     #[command(flatten)]
     pub whose: Whose,
 }

@@ -16,7 +16,7 @@ use xclaw_core::{OwnerId, text};
 
 use crate::args::Chat;
 use crate::signals::{Signal, Signals};
-use crate::{attachments, open, output};
+use crate::{attachments, output};
 
 struct Terminal {
     app: App,
@@ -28,7 +28,7 @@ struct Terminal {
 }
 
 pub(crate) async fn run(config: &Path, mut options: Chat) -> Result<ExitCode> {
-    let app = open::quietly(config).await?;
+    let app = options.workspace.open(config).await?;
     let owner = options.whose.owner(app.settings())?;
     text::check_name(&options.conversation).map_err(|why| anyhow!("--conversation {why}"))?;
     let message = options.message.take();

@@ -122,7 +122,13 @@ pub(crate) async fn run(config: &Path, command: CronCommand) -> Result<ExitCode>
         CronCommand::Run(which) => one("run_scheduled_task", which),
         CronCommand::Preview(options) => return preview(config, options).await,
     };
-    tool::run_each(config, tool, vec![serde_json::from_value(args)?], &whose).await
+    tool::run_each(
+        &crate::open::quietly(config).await?,
+        tool,
+        vec![serde_json::from_value(args)?],
+        &whose,
+    )
+    .await
 }
 
 async fn preview(config: &Path, options: Preview) -> Result<ExitCode> {

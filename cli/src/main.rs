@@ -22,6 +22,7 @@ mod status;
 mod tokens;
 mod tool;
 mod user;
+mod workspace;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -62,9 +63,11 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Skill { command, json } => skill::run(config, command, json).await,
         Command::User { command, json } => user::run(config, command, json).await,
         Command::Chat(options) => chat::run(config, options).await,
-        Command::Tool(ToolCommand::List { format, json }) => tool::list(config, format, json).await,
-        Command::Tool(ToolCommand::Run { name, arguments, whose }) => {
-            tool::run(config, &name, arguments.as_deref(), &whose).await
+        Command::Tool(ToolCommand::List { format, json, workspace }) => {
+            tool::list(&workspace.open(config).await?, format, json).await
+        }
+        Command::Tool(ToolCommand::Run { name, arguments, whose, workspace }) => {
+            tool::run(config, &name, arguments.as_deref(), &whose, &workspace).await
         }
         Command::Mcp { chat_id } => tool::serve(config, &chat_id).await,
         Command::Cron(command) => cron::run(config, command).await,

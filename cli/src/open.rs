@@ -47,7 +47,10 @@ pub(crate) async fn app(config: Config, level: Level) -> Result<App> {
 
 /// For a command that prints a result, where routine log lines would be noise.
 pub(crate) async fn quietly(file: &Path) -> Result<App> {
-    let config = config(file).await?;
+    quiet_app(config(file).await?).await
+}
+
+pub(crate) async fn quiet_app(config: Config) -> Result<App> {
     let level = config.settings.log_level;
     app(config, if level == Level::INFO { Level::WARN } else { level }).await
 }

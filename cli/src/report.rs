@@ -35,5 +35,11 @@ pub(crate) async fn run(config: &Path, options: Options) -> Result<ExitCode> {
         (_, true) => json!({"action": "history"}),
         _ => json!({"symbols": symbols, "market": market.map(|market| market.to_uppercase())}),
     };
-    tool::run_each(config, "investment_report", vec![serde_json::from_value(args)?], &whose).await
+    tool::run_each(
+        &crate::open::quietly(config).await?,
+        "investment_report",
+        vec![serde_json::from_value(args)?],
+        &whose,
+    )
+    .await
 }

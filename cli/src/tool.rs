@@ -17,8 +17,11 @@ use crate::{attachments, open, output};
 /// As many quotes as one request to a source can hold.
 const AT_A_TIME: usize = 60;
 
-pub(crate) async fn list(config: &Path, format: Option<Format>, json: bool) -> Result<ExitCode> {
-    let app = open::quietly(config).await?;
+pub(crate) async fn list(
+    app: &xclaw_app::App,
+    format: Option<Format>,
+    json: bool,
+) -> Result<ExitCode> {
     app.refresh_mcp_tools().await;
     let registry = app.tools().await;
     let tools = registry.definitions();
@@ -47,6 +50,7 @@ pub(crate) async fn run(
     name: &str,
     arguments: Option<&str>,
     whose: &Whose,
+    workspace: &crate::workspace::Options,
 ) -> Result<ExitCode> {
     let arguments = match arguments {
         Some("-") => {
@@ -61,7 +65,7 @@ pub(crate) async fn run(
     let arguments = serde_json::from_str(&arguments).map_err(|why| {
         anyhow!(r#"the arguments must be a JSON object such as '{{"symbol": "600519"}}': {why}"#)
     })?;
-    run_each(config, name, vec![arguments], whose).await
+    run_each(&workspace.open(config).await?, name, vec![arguments], whose).await
 }
 
 /// `xclaw mcp`.
@@ -81,16 +85,15 @@ pub(crate) async fn quote(
     let calls = symbols.into_iter().map(|symbol| {
         Map::from_iter([("symbol".into(), symbol.into()), ("market".into(), market.clone())])
     });
-    run_each(config, "stock_quote", calls.collect(), whose).await
+    run_each(&open::quietly(config).await?, "stock_quote", calls.collect(), whose).await
 }
 
 pub(crate) async fn run_each(
-    config: &Path,
+    app: &xclaw_app::App,
     name: &str,
     calls: Vec<Map<String, Value>>,
     whose: &Whose,
 ) -> Result<ExitCode> {
-    let app = open::quietly(config).await?;
     let owner = whose.owner(app.settings())?;
     if !app.has_tool(name).await {
         app.refresh_mcp_tools().await;
@@ -100,7 +103,7 @@ pub(crate) async fn run_each(
     let (mut ok, mut gap) = (true, "");
     while let Some(outcome) = outcomes.try_next().await? {
         ok &= outcome.ok;
-        show(&app, whose, &outcome, gap).await?;
+        show(app, whose, &outcome, gap).await?;
         gap = if outcome.ok { "\n" } else { gap };
     }
     Ok(output::exit_code(ok))

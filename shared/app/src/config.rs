@@ -1,7 +1,7 @@
 //! All the settings, whichever crate reads them.
 
 use serde_json::{Map, Value, json};
-use xclaw_agent::Persona;
+use xclaw_agent::{Persona, Skill};
 use xclaw_channels::Channels;
 use xclaw_core::Settings;
 use xclaw_core::settings::{Reader, SettingsError, Sources};
@@ -18,6 +18,12 @@ pub struct Config {
 }
 
 impl Config {
+    /// Adds tools that no Lambda has. A built-in skill that has one of their names makes way.
+    pub fn with_skills(mut self, skills: impl IntoIterator<Item = Skill>) -> Self {
+        self.extensions.own.extend(skills);
+        self
+    }
+
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
         let (settings, (channels, extensions)) = Settings::read_with(sources, read_beyond_core)?;
         Ok(Self { settings, channels, extensions })
@@ -28,6 +34,8 @@ impl Config {
 #[derive(Clone)]
 pub(crate) struct Extensions {
     pub mcp: McpSettings,
+    /// The tools that only this binary has.
+    pub own: Vec<Skill>,
     pub persona: Option<Persona>,
     pub skills: SkillSettings,
     pub web: WebToolSettings,
@@ -57,6 +65,7 @@ impl Extensions {
             ("stock_market_default", json!(settings.market.default_market)),
             ("strategy_bias_threshold", json!(settings.research.bias_threshold)),
             ("strategy_report_max_symbols", json!(settings.research.report_max_symbols)),
+            ("bash_enabled", json!(settings.shell.in_chat)),
             ("mcp_server_enabled", json!(self.mcp.server_enabled)),
             ("enabled_skills", json!(settings.enabled_skills)),
         ];
@@ -72,6 +81,7 @@ impl Extensions {
 fn read_beyond_core(keys: &mut Reader) -> Result<(Channels, Extensions), SettingsError> {
     let extensions = Extensions {
         mcp: McpSettings::read(keys)?,
+        own: Vec::new(),
         persona: Persona::read(keys)?,
         skills: SkillSettings::read(keys)?,
         web: WebToolSettings::read(keys)?,

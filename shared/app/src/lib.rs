@@ -111,6 +111,11 @@ impl App {
         skills.extend(xclaw_web::skills(&extensions.web, &http, &settings.timezone));
         skills.extend([xclaw_agent::planning(), xclaw_agent::sub_agent(agency.clone())]);
         skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));
+        let is_taken = |name: &str| {
+            extensions.own.iter().flat_map(|own| own.tool_names()).any(|own| own == name)
+        };
+        skills.retain(|skill| !skill.tool_names().any(is_taken));
+        skills.extend(extensions.own.iter().cloned());
         let own = extensions.skills.clone().showing(extensions.shown(&settings, &channels));
         let installed = Library::new(own, &settings, db.clone(), http.clone());
         let servers = xclaw_mcp::Servers::new(&extensions.mcp, &db, &settings.redactor);

@@ -3,6 +3,7 @@
 mod context;
 mod discovery;
 mod guidance;
+mod permission;
 mod purse;
 mod read_more;
 mod receipt;
@@ -25,6 +26,7 @@ use xclaw_core::repo::files::Attachment;
 
 pub use context::{Initiator, ToolContext};
 pub(crate) use discovery::target;
+pub use permission::{Approver, Decision, Question, Ruling};
 pub(crate) use purse::Purse;
 pub(crate) use registry::Invocation;
 pub use registry::Registry;
@@ -39,7 +41,7 @@ use crate::plan::Plan;
 pub trait Tool: Send + Sync + 'static {
     /// Its doc comment is the tool's description, and its fields' doc comments describe the
     /// arguments. The model reads them, so they are in Chinese, and every byte is paid for.
-    type Args: DeserializeOwned + JsonSchema + Send;
+    type Args: DeserializeOwned + JsonSchema + Send + Sync;
 
     const NAME: &'static str;
     const EFFECT: Effect;
@@ -51,6 +53,11 @@ pub trait Tool: Send + Sync + 'static {
     const UNTRUSTED: bool = false;
     /// Whether it runs errands, which a sub-agent may not.
     const DELEGATES: bool = false;
+
+    /// Whether this call may run. It changes nothing, and an error spares the person a question.
+    async fn judge(&self, _: &Self::Args, _: &ToolContext) -> Result<Ruling, ToolError> {
+        Ok(Ruling::Allow)
+    }
 
     async fn run(&self, args: Self::Args, context: &ToolContext) -> Result<Output, ToolError>;
 }

@@ -266,6 +266,12 @@ impl Invocation {
             Err(refusal) => return (refusal.clone(), Writes::default()),
         };
         let name = &tool.definition.name;
+        // Outside the time limit, since a person may take a while.
+        let cleared = AssertUnwindSafe(tool.clear(args, context)).catch_unwind().await;
+        let broken = |_| Err(ToolError::new(format!("工具 {name} 发生内部错误，没有执行。")));
+        if let Err(refusal) = cleared.unwrap_or_else(broken) {
+            return (refusal.into(), Writes::default());
+        }
         let running = AssertUnwindSafe(tool.runner.run_json(args, context)).catch_unwind();
         let fault = match tokio::time::timeout(tool.timeout, running).await {
             Ok(Ok(Ok(output))) => return output.conclude(tool.untrusted, context).await,

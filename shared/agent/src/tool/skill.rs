@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use xclaw_llm::ToolDefinition;
 
 use super::guidance::Trigger;
-use super::{Effect, Output, Risk, Tool, ToolContext, ToolError, schema};
+use super::{Approver, Effect, Output, Risk, Ruling, Tool, ToolContext, ToolError, schema};
 
 /// A named group of tools that `enabled_skills` turns on or off.
 #[derive(Clone)]
@@ -91,8 +91,17 @@ impl Skill {
             timeout,
             untrusted,
             alias,
+            approver: None,
             runner: Arc::new(runner),
         }));
+        self
+    }
+
+    /// Puts to `approver` what the tools added so far need confirmed. Without one, that is refused.
+    pub fn asking(mut self, approver: &Arc<dyn Approver>) -> Self {
+        for tool in &mut self.tools {
+            Arc::make_mut(tool).approver = Some(approver.clone());
+        }
         self
     }
 
@@ -136,6 +145,14 @@ impl Description {
 /// Runs a tool on arguments that have passed its schema.
 #[async_trait]
 pub trait Runner: Send + Sync + 'static {
+    async fn judge_json(
+        &self,
+        _: &Map<String, Value>,
+        _: &ToolContext,
+    ) -> Result<Ruling, ToolError> {
+        Ok(Ruling::Allow)
+    }
+
     async fn run_json(
         &self,
         args: &Map<String, Value>,
@@ -145,6 +162,14 @@ pub trait Runner: Send + Sync + 'static {
 
 #[async_trait]
 impl<T: Tool> Runner for T {
+    async fn judge_json(
+        &self,
+        args: &Map<String, Value>,
+        context: &ToolContext,
+    ) -> Result<Ruling, ToolError> {
+        self.judge(&schema::parse(args)?, context).await
+    }
+
     async fn run_json(
         &self,
         args: &Map<String, Value>,
@@ -166,6 +191,7 @@ pub(super) struct Entry {
     pub timeout: Duration,
     pub untrusted: bool,
     pub alias: Option<String>,
+    pub approver: Option<Arc<dyn Approver>>,
     pub runner: Arc<dyn Runner>,
 }
 
@@ -181,6 +207,7 @@ impl Entry {
             timeout: T::TIMEOUT,
             untrusted: T::UNTRUSTED,
             alias: None,
+            approver: None,
             runner: Arc::new(tool),
         })
     }

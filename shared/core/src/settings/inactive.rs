@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::SettingsError;
 use super::reader::Reader;
 
-const SWITCHES: &[&str] = &["wechat_enabled", "bash_enabled"];
+const SWITCHES: &[&str] = &["wechat_enabled"];
 
 const LISTS: &[&str] = &["qq_accounts"];
 

@@ -9,6 +9,7 @@ mod market;
 mod model;
 mod reader;
 mod research;
+mod shell;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ pub use market::{BriefSetting, MarketSettings, QuoteSource};
 pub use model::{Api, ModelSettings, Provider};
 pub use reader::Reader;
 pub use research::{AnalysisMode, ResearchSettings};
+pub use shell::ShellSettings;
 pub use sources::Sources;
 pub use variables::Variables;
 
@@ -57,6 +59,7 @@ pub struct Settings {
     pub market: MarketSettings,
     pub commissions: Commissions,
     pub research: ResearchSettings,
+    pub shell: ShellSettings,
     pub enabled_skills: Vec<String>,
     pub variables: Variables,
     pub timezone: TimeZone,
@@ -157,6 +160,7 @@ impl Settings {
             market: MarketSettings::read(keys)?,
             commissions: Commissions::read(keys)?,
             research: ResearchSettings::read(keys)?,
+            shell: ShellSettings::read(keys)?,
             enabled_skills: keys.list("enabled_skills")?.unwrap_or_else(|| vec!["all".into()]),
             variables: Variables::read(keys)?,
             timezone: keys.parsed_or("timezone", "Asia/Shanghai", zone)?,

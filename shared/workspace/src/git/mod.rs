@@ -1,0 +1,9 @@
+//! History, bisecting and running tests.
+
+use xclaw_agent::Skill;
+
+use crate::Workspace;
+
+pub(crate) fn add_to(skill: Skill, _: &Workspace) -> Skill {
+    skill
+}
