@@ -13,6 +13,7 @@ mod owned_lists;
 mod planning;
 mod python;
 mod recovery;
+mod retries;
 mod space;
 mod sub_agent;
 mod tools;

@@ -123,3 +123,22 @@ async fn a_price_is_not_checked_by_being_in_the_plan() {
     }
     assert!(process.say("a", "多少").await.contains("未经核实的数字：1888"));
 }
+
+#[tokio::test]
+async fn a_step_that_stays_stuck_is_blocked_and_the_next_goes_on() {
+    let fail = |text: &str| Answer::call("no_such_tool", json!({ "text": text }));
+    let world = World::on_sqlite(move |seen| match (question(seen), seen.messages.len() / 2) {
+        ("开始", 0) => Answer::call("todo_write", json!({ "items": ["甲", "乙"] })),
+        ("开始", step @ 1..=3) => fail(&step.to_string()),
+        ("开始", 4) => Answer::call("repeat", json!({ "text": "乙已办" })),
+        _ => Answer::text(results(seen)),
+    })
+    .await;
+
+    let reply = start(&world, &[]).say("a", "开始").await;
+
+    assert!(reply.starts_with("乙已办") && reply.contains("[!] 1 甲（连续几步没有进展"), "{reply}");
+    start(&world, &[]).say("a", "然后呢").await;
+    assert!(last_message(&world).contains("[!] 1 甲"));
+    assert!(last_message(&world).contains("[ ] 2 乙"));
+}

@@ -148,6 +148,7 @@ impl Narrator {
                     state.paragraph.clear();
                 }
             }
+            Entry::Blocked { plan } => self.send(Event::Plan(plan.clone())),
             Entry::Returned { call, outcome, plan } => {
                 if let Some(ToolCall { id, name, .. }) = state.calls.get(*call).cloned() {
                     self.send(Event::ToolResult { id, name, outcome: outcome.clone() });

@@ -23,6 +23,8 @@ pub(crate) enum Entry {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         plan: Option<Plan>,
     },
+    /// A step of the plan that stayed stuck was marked as blocked.
+    Blocked { plan: Plan },
     /// Earlier turns were summarised, at this cost.
     Compacted { usage: Usage },
     /// The images that came with the message were read.

@@ -53,6 +53,8 @@ struct Call {
     result: Option<(usize, ToolOutcome)>,
     /// It changed the plan.
     planned: bool,
+    /// It was announced as having effects outside.
+    began: bool,
     /// The plan as it stood after the round that this call ends.
     reminder: Option<String>,
 }
@@ -69,6 +71,10 @@ pub(crate) struct Machine {
     blanks: u32,
     progress: Progress,
     plan: Plan,
+    /// This turn has worked on the plan.
+    planning: bool,
+    /// A step was blocked, and the journal does not say so yet.
+    blocked: bool,
     /// The note about broken calls that follows the current round's results.
     complaint: Option<String>,
     /// Why the next reply is the last.
@@ -96,6 +102,8 @@ impl Machine {
             blanks: 0,
             progress: Progress::default(),
             plan: Plan::default(),
+            planning: false,
+            blocked: false,
             complaint: None,
             closing: None,
             answer: None,
@@ -115,6 +123,11 @@ impl Machine {
 
     pub(crate) fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// The plan, when a step of it has just been blocked and that is still to be recorded.
+    pub(crate) fn newly_blocked(&self) -> Option<&Plan> {
+        self.blocked.then_some(&self.plan)
     }
 
     /// Rewords the message that the turn starts with. No decision depends on it.
@@ -148,7 +161,7 @@ impl Machine {
             Entry::Replied { reply, binding } => self.take_reply(reply, binding),
             Entry::Began { call } => {
                 if let Some(call) = self.round_mut().get_mut(call) {
-                    call.veto = Some(notices::OUTCOME_UNKNOWN);
+                    (call.veto, call.began) = (Some(notices::OUTCOME_UNKNOWN), true);
                 }
             }
             Entry::Returned { call, outcome, plan } => {
@@ -157,12 +170,13 @@ impl Machine {
                     call.planned = plan.is_some();
                 }
                 if let Some(plan) = plan {
-                    self.plan = plan;
+                    (self.plan, self.planning) = (plan, true);
                 }
                 if self.round().iter().all(|call| call.result.is_some()) {
                     self.end_round();
                 }
             }
+            Entry::Blocked { .. } => self.blocked = false,
             Entry::Compacted { usage } => self.spent = self.spent.saturating_add(usage.tokens()),
             Entry::Looked { sight } => {
                 self.spent = self.spent.saturating_add(sight.usage.tokens());

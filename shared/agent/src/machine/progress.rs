@@ -15,6 +15,7 @@ const FRUITLESS_ROUNDS: u32 = 3;
 #[derive(Default)]
 pub(super) struct Progress {
     rounds_by_call: HashMap<String, u32>,
+    acts: HashSet<String>,
     results: HashSet<String>,
     fruitless: u32,
 }
@@ -28,6 +29,19 @@ impl Progress {
             *self.rounds_by_call.entry(mark.clone()).or_default() += 1;
         }
         marks.iter().map(|mark| self.rounds_by_call.get(mark) > Some(&SAME_CALL_ROUNDS)).collect()
+    }
+
+    /// A new act in the world, such as an edit, makes the other calls worth making again.
+    pub(super) fn note_acts(&mut self, acts: &[ToolCall]) {
+        let marks: Vec<_> = acts.iter().map(mark).collect();
+        if marks.iter().any(|mark| !self.acts.contains(mark)) {
+            self.rounds_by_call.retain(|call, _| marks.contains(call));
+        }
+        self.acts.extend(marks);
+    }
+
+    pub(super) fn start_afresh(&mut self) {
+        self.fruitless = 0;
     }
 
     /// Stands for a round's successful results in [`Self::note_round`].

@@ -40,6 +40,7 @@ impl Machine {
                     veto: repeated.then_some(notices::REPEATED),
                     result: None,
                     planned: false,
+                    began: false,
                     reminder: None,
                 })
                 .collect();
@@ -58,7 +59,15 @@ impl Machine {
         let results =
             self.round().iter().filter_map(|call| Some((&call.call, &call.result.as_ref()?.1)));
         let marks = Progress::marks(results);
-        let stalled = self.progress.note_round(marks);
+        let mut stalled = self.progress.note_round(marks);
+        let acted = |call: &&Call| call.began && call.result.as_ref().is_some_and(|it| it.1.ok);
+        let acts: Vec<_> = self.round().iter().filter(acted).map(|it| it.call.clone()).collect();
+        self.progress.note_acts(&acts);
+        self.blocked = stalled && self.plan.block(self.planning);
+        if self.blocked && self.plan.has_work_left() {
+            self.progress.start_afresh();
+            stalled = false;
+        }
         self.remind();
         self.items.extend(self.complaint.take().map(Item::Note));
         // Each call costs at least what the one before it did, and one must be left for the answer.

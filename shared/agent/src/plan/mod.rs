@@ -13,6 +13,7 @@ use crate::ToolError;
 /// The plan is in the conversation's head, which every write of a turn carries.
 const MOST_STEPS: usize = 20;
 const MOST_CHARS: usize = 100;
+const STUCK: &str = "连续几步没有进展，已搁置；先做其余步骤";
 const OPENING: &str = "<plan>\n";
 const CLOSING: &str = "\n</plan>";
 const GUIDANCE: &str = include_str!("../../prompts/plan.md");
@@ -73,6 +74,19 @@ impl Plan {
             })
         };
         Ok(Self { items: contents.iter().map(step).collect::<Result<_, _>>()? })
+    }
+
+    /// Marks the step in progress as blocked, or with `or_next` the first that is pending.
+    pub(crate) fn block(&mut self, or_next: bool) -> bool {
+        let first = |status| self.items.iter().position(|step| step.status == status);
+        let place = first(Status::InProgress).or(first(Status::Pending).filter(|_| or_next));
+        let Some(step) = place.and_then(|place| self.items.get_mut(place)) else { return false };
+        (step.status, step.note) = (Status::Blocked, Some(STUCK.into()));
+        true
+    }
+
+    pub(crate) fn has_work_left(&self) -> bool {
+        self.items.iter().any(|step| matches!(step.status, Status::Pending | Status::InProgress))
     }
 
     fn updated(&self, id: usize, status: Status, note: &str) -> Result<Self, ToolError> {

@@ -8,6 +8,7 @@ mod purse;
 mod read_more;
 mod receipt;
 mod registry;
+mod retry;
 mod schema;
 mod skill;
 mod toolbox;
@@ -186,17 +187,23 @@ pub struct ToolError {
     pub text: String,
     pub data: Value,
     in_doubt: bool,
+    transient: bool,
 }
 
 impl ToolError {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), data: Value::Null, in_doubt: false }
+        Self { text: text.into(), data: Value::Null, in_doubt: false, transient: false }
     }
 
     /// For a request that went out and got no answer. The model is told, outside any fence, not to
     /// repeat it, and a turn that ends early counts it among what it may have done.
     pub fn in_doubt(self) -> Self {
         Self { in_doubt: true, ..self }
+    }
+
+    /// For a failure that changed nothing and may pass. The call is then made again after a pause.
+    pub fn transient_if(self, transient: bool) -> Self {
+        Self { transient, ..self }
     }
 
     pub fn with_data(self, data: Value) -> Self {
@@ -232,7 +239,7 @@ fn is_zero(count: &usize) -> bool {
 
 impl From<ToolError> for ToolOutcome {
     fn from(error: ToolError) -> Self {
-        let ToolError { mut text, data, in_doubt } = error;
+        let ToolError { mut text, data, in_doubt, .. } = error;
         if in_doubt {
             text = format!("{text}\n{}", crate::notices::OUTCOME_UNKNOWN);
         }

@@ -272,7 +272,7 @@ impl Invocation {
         if let Err(refusal) = cleared.unwrap_or_else(broken) {
             return (refusal.into(), Writes::default());
         }
-        let running = AssertUnwindSafe(tool.runner.run_json(args, context)).catch_unwind();
+        let running = AssertUnwindSafe(tool.run_with_retries(args, context)).catch_unwind();
         let fault = match tokio::time::timeout(tool.timeout, running).await {
             Ok(Ok(Ok(output))) => return output.conclude(tool.untrusted, context).await,
             Ok(Ok(Err(error))) => {

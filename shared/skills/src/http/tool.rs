@@ -57,7 +57,7 @@ impl Runner for HttpTool {
             Ok::<_, HttpError>((response.status(), read_body(response).await?))
         };
         let unanswered = |why: String| match endpoint.read_only {
-            true => failure(why),
+            true => failure(why).transient_if(true),
             false => failure(why).in_doubt(),
         };
         let Ok(reply) = tokio::time::timeout(endpoint.timeout, exchange).await else {

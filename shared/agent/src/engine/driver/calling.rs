@@ -10,8 +10,9 @@ use xclaw_core::db::{Changes, DbError};
 
 use super::{Break, Driver};
 use crate::machine::{Entry, Pending};
-use crate::tool::{Effect, Initiator, Invocation, Purse, ToolContext, target};
-use crate::turn::{Ending, LeaseError};
+use crate::plan::Plan;
+use crate::tool::{Effect, Invocation, Purse, ToolContext, target};
+use crate::turn::{Ending, Input, LeaseError};
 
 const AT_A_TIME: usize = 5;
 const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
@@ -92,6 +93,18 @@ impl Driver<'_> {
         Ok(context)
     }
 
+    pub(super) async fn record_blocked(&mut self, plan: Plan) -> Result<(), Break> {
+        self.keep_plan(&plan);
+        Ok(self.journal(Entry::Blocked { plan }, Changes::default()).await?)
+    }
+
+    /// A scheduled turn's plan is its own, and leaves the person's as it is.
+    fn keep_plan(&mut self, plan: &Plan) {
+        if !matches!(self.record.request.input, Input::Scheduled { .. }) {
+            self.lease.head.plan = plan.clone();
+        }
+    }
+
     /// Errands end early enough for the model to answer with what they found.
     fn errands_end(&self) -> Instant {
         let whole = self.engine.parts.settings.turn_timeout;
@@ -120,11 +133,8 @@ impl Driver<'_> {
         for attempt in 0..invocation.attempts() {
             let (outcome, writes) = self.attend(invocation.attempt(attempt, context)).await?;
             self.count_errands(context).await?;
-            // A scheduled turn's plan is its own, and leaves the person's as it is.
-            if let Some(plan) = &writes.plan
-                && context.initiator == Initiator::Model
-            {
-                self.lease.head.plan = plan.clone();
+            if let Some(plan) = &writes.plan {
+                self.keep_plan(plan);
             }
             let entry = Entry::Returned { call, outcome, plan: writes.plan };
             match self.journal(entry, writes.changes).await {

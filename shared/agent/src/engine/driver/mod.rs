@@ -115,7 +115,10 @@ impl Driver<'_> {
             let step = match self.machine.next() {
                 Next::Finish(answer) => return self.finish(answer).await,
                 Next::Ask if self.has_images_to_look_at() => self.look().await,
-                Next::Ask => self.ask().await,
+                Next::Ask => match self.machine.newly_blocked().cloned() {
+                    Some(plan) => self.record_blocked(plan).await,
+                    None => self.ask().await,
+                },
                 Next::Run(pending) => self.call_tools(pending).await,
             };
             if let Err(broken) = step {
