@@ -154,6 +154,14 @@ web_auth_token: ""
 # A folder in SSM Parameter Store whose parameters are further settings, such as api_key.
 #ssm_path: /xclaw/prod
 
+# --- Shell commands: docs/permissions.md ---
+
+# Offer `bash` in chat to administrators, who confirm each command.
+#bash_enabled: false
+# Run only the listed programs, one at a time and without a shell.
+#shell_strict: false
+#shell_programs: [ls, cat, git]
+
 # --- Chat platforms: docs/channels/README.md has the steps for each ---
 
 # The administrators, as /whoami shows them.
