@@ -21,7 +21,7 @@ mod sub_agent;
 mod tool;
 mod turn;
 
-pub use engine::{Engine, Parts, Progress, TurnError, TurnView, Watch};
+pub use engine::{ContextSize, Engine, Parts, Progress, TurnError, TurnView, Watch};
 pub use errand::{Agency, Answer, Crew, Errand, Reserve, Unfinished};
 pub use event::{Event, StepState};
 pub use figures::mask_unchecked;

@@ -59,6 +59,8 @@ pub(crate) fn framed(message: &str, notes: &[String], files: &[Attachment]) -> S
 pub(crate) const STOPPED: &str = "已停止。";
 pub(crate) const DELETED: &str = "这个对话已被删除。";
 pub(crate) const RESET: &str = "已清空当前对话的上下文，聊天记录仍然保留。";
+pub(crate) const NOTHING_TO_COMPACT: &str = "没有可以压缩的内容。";
+pub(crate) const NOT_COMPACTED: &str = "模型没能写出摘要，上下文保持不变。请稍后再试。";
 pub(crate) const NO_ANSWER: &str = "模型没有给出回答，请重试或换一种问法。";
 pub(crate) const DECLINED: &str = "模型拒绝回答这个问题，请换一种问法。";
 pub(crate) const CUT_SHORT: &str = "（回复达到长度上限，发送“继续”可接着写。）";
@@ -130,4 +132,8 @@ pub(crate) fn page<'a>(
         offset + shown,
     );
     (page, note)
+}
+
+pub(crate) fn compacted(before: u64, after: u64) -> String {
+    format!("上下文已压缩为摘要：约 {before} → {after} tokens。")
 }

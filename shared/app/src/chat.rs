@@ -3,7 +3,7 @@
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 use tracing::Instrument;
-use xclaw_agent::{Event, Input, Progress, TurnError, TurnId, TurnRequest, Watch};
+use xclaw_agent::{ContextSize, Event, Input, Progress, TurnError, TurnId, TurnRequest, Watch};
 use xclaw_core::OwnerId;
 use xclaw_core::db::DbError;
 use xclaw_core::limits::MESSAGE_BYTES;
@@ -76,6 +76,16 @@ impl Inbound {
         Ok(inbound)
     }
 
+    /// Asks for the conversation's context to be summarised now.
+    pub fn compaction(owner: OwnerId, conversation: &str) -> Self {
+        Self::resumed(TurnRequest::new(TurnId::random(&owner), owner, conversation, Input::Compact))
+    }
+
+    /// Whether it is a quick command, and so not for the model to read.
+    pub fn is_command(&self) -> bool {
+        self.command.is_some() || !matches!(self.request.input, Input::Message(_))
+    }
+
     /// A message whose turn has been taken on before.
     pub(crate) fn resumed(request: TurnRequest) -> Self {
         Self { request, command: None }
@@ -105,6 +115,19 @@ impl App {
         events: Option<UnboundedSender<Event>>,
     ) -> Result<Progress, TurnError> {
         self.converse(inbound, Place::Here, events, None).await
+    }
+
+    /// Makes any other process that finds the turn unfinished end it, rather than go on with it.
+    pub fn confine(&self, inbound: &mut Inbound) {
+        self.0.engine.confine(&mut inbound.request);
+    }
+
+    pub async fn context_size(
+        &self,
+        owner: &OwnerId,
+        conversation: &str,
+    ) -> Result<ContextSize, DbError> {
+        self.0.engine.context_size(owner, conversation).await
     }
 
     /// Stops the turn of `inbound`, if it is queued or running.

@@ -9,6 +9,7 @@ pub mod http;
 mod mcp;
 mod platforms;
 mod quick;
+pub mod rehearsal;
 mod sessions;
 mod statement;
 mod uploads;

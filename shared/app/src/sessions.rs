@@ -80,6 +80,12 @@ async fn matching(
 }
 
 impl App {
+    /// All of `owner`'s sessions, in the order of [`sessions::list`].
+    pub async fn sessions(&self, owner: &OwnerId) -> Result<Vec<Session>, DbError> {
+        let (caller, owner) = (owner.principal(), Some(owner.clone()));
+        Search { caller, owner, text: "", after: None, limit: usize::MAX }.run(self.db()).await
+    }
+
     /// All of one of `owner`'s conversations as Markdown. `None` if it has never been opened.
     pub async fn transcript(
         &self,

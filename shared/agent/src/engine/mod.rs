@@ -3,6 +3,7 @@
 mod admission;
 mod control;
 mod driver;
+mod measuring;
 mod slots;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use xclaw_llm::Model;
 
 pub use self::control::TurnView;
 use self::driver::{Driver, Halt, Start};
+pub use self::measuring::ContextSize;
 use self::slots::Slots;
 use crate::event::{Event, Narrator};
 use crate::tool::Toolbox;
@@ -44,6 +46,7 @@ pub struct Parts {
 }
 
 pub struct Engine {
+    id: u64,
     parts: Parts,
     slots: Slots,
     closing: CancellationToken,
@@ -90,7 +93,13 @@ pub enum TurnError {
 
 impl Engine {
     pub fn new(parts: Parts) -> Self {
-        Self { parts, slots: Slots::default(), closing: CancellationToken::new() }
+        let id = xclaw_core::id::unique();
+        Self { id, parts, slots: Slots::default(), closing: CancellationToken::new() }
+    }
+
+    /// Keeps other processes, which may lack this one's tools, from going on with the turn.
+    pub fn confine(&self, request: &mut TurnRequest) {
+        request.engine = Some(self.id);
     }
 
     /// Runs a turn here, after those ahead of it. A turn that has been started before is resumed,

@@ -56,6 +56,8 @@ pub enum Input {
     Message(String),
     /// Forget the context, and keep the history.
     Reset,
+    /// Replace the whole context with the model's summary, and keep the history.
+    Compact,
     /// A schedule's request. The history gets only the reply, under `heading`.
     Scheduled {
         heading: String,
@@ -78,8 +80,13 @@ impl Input {
             Self::Message(text)
             | Self::Command { said: text, .. }
             | Self::Scheduled { prompt: text, .. } => Some(text),
-            Self::Reset | Self::Note(_) => None,
+            Self::Reset | Self::Compact | Self::Note(_) => None,
         }
+    }
+
+    /// Whether it acts on the context alone, and leaves nothing in the history.
+    pub(crate) fn is_upkeep(&self) -> bool {
+        matches!(self, Self::Reset | Self::Compact)
     }
 }
 
@@ -94,6 +101,9 @@ pub struct TurnRequest {
     /// Files of the owner's that came with the message.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
+    /// The only engine that has the turn's tools. Any other ends it as stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) engine: Option<u64>,
 }
 
 impl TurnRequest {
@@ -101,7 +111,14 @@ impl TurnRequest {
     pub const MAIN_CONVERSATION: &str = "main";
 
     pub fn new(id: TurnId, owner: OwnerId, conversation: impl Into<String>, input: Input) -> Self {
-        Self { id, owner, conversation: conversation.into(), input, attachments: Vec::new() }
+        Self {
+            id,
+            owner,
+            conversation: conversation.into(),
+            input,
+            attachments: Vec::new(),
+            engine: None,
+        }
     }
 }
 
@@ -137,6 +154,8 @@ pub enum Failure {
     Abandoned,
     /// The stored context or journal is damaged, or from a newer version.
     Unreadable,
+    /// The model gave no summary for [`Input::Compact`].
+    Unsummarised,
 }
 
 /// How a turn ended. There is always something to tell the sender.

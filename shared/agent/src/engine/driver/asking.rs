@@ -8,6 +8,7 @@ use xclaw_llm::{Delta, ErrorKind, Message, ModelError, OnDelta, Part, Request, S
 use super::{Break, Driver};
 use crate::context::{Context, Fold, Size, history, summary};
 use crate::machine::{Entry, Next};
+use crate::turn::{Ending, Failure};
 use crate::{cost, notices, turn};
 
 impl Driver<'_> {
@@ -108,6 +109,19 @@ impl Driver<'_> {
         }
         let tokens = (settings.max_context_tokens / 2).saturating_sub(current);
         Some((self.context.fold(Size { messages: settings.compact_keep_recent, tokens })?, past(2)))
+    }
+
+    /// Compacts because a person asked. If the model fails, the context stays as it is.
+    pub(super) async fn compact_all(&mut self) -> Result<Ending, Break> {
+        let before = self.context.size().tokens;
+        let Some(all) = self.context.fold(Size::default()) else {
+            return Ok(Ending::completed(notices::NOTHING_TO_COMPACT));
+        };
+        self.compact(all, false).await?;
+        Ok(match self.compaction_failed {
+            true => Ending::failed(Failure::Unsummarised, notices::NOT_COMPACTED),
+            false => Ending::completed(notices::compacted(before, self.context.size().tokens)),
+        })
     }
 
     /// Replaces `fold` with the model's summary. If the model fails, that can wait for a later

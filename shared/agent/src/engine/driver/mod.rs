@@ -112,6 +112,12 @@ impl Driver<'_> {
                     Err(broken) => break broken,
                 }
             }
+            if self.record.request.input == Input::Compact {
+                match self.compact_all().await {
+                    Ok(ending) => return self.settle(ending, Vec::new()).await,
+                    Err(broken) => break broken,
+                }
+            }
             let step = match self.machine.next() {
                 Next::Finish(answer) => return self.finish(answer).await,
                 Next::Ask if self.has_images_to_look_at() => self.look().await,

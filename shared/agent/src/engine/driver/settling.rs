@@ -107,7 +107,7 @@ impl Driver<'_> {
         self.settle(ending, messages).await
     }
 
-    async fn settle(
+    pub(super) async fn settle(
         &mut self,
         mut ending: Ending,
         remembered: Vec<Message>,
@@ -120,7 +120,7 @@ impl Driver<'_> {
             }
         }
         let mut changes = std::mem::take(&mut self.unwritten);
-        if !remembered.is_empty() {
+        if !remembered.is_empty() && !self.record.request.input.is_upkeep() {
             let (_, recalled) = std::mem::take(&mut self.recalled);
             let block = Block::Exchange { binding: self.binding(), messages: remembered, recalled };
             block.append(&mut changes, &self.partition(), self.attempt.place);
@@ -131,7 +131,7 @@ impl Driver<'_> {
         {
             ending.reply = paragraphs([heading, &ending.reply]);
         }
-        if request.input != Input::Reset && !ending.reply.is_empty() {
+        if !request.input.is_upkeep() && !ending.reply.is_empty() {
             head.last_message += 1;
             let message = sessions::Message {
                 id: head.last_message,

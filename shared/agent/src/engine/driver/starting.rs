@@ -44,10 +44,12 @@ impl<'a> Driver<'a> {
         deadline: Option<Instant>,
     ) -> Result<Ending, Halt> {
         let request = start.request;
-        if request.input == Input::Reset && start.head.is_none() && start.record.is_none() {
+        if request.input.is_upkeep() && start.head.is_none() && start.record.is_none() {
             // There is nothing to forget, and no reason to open a session.
+            let is_reset = request.input == Input::Reset;
+            let reply = if is_reset { notices::RESET } else { notices::NOTHING_TO_COMPACT };
             let ending = engine
-                .answer(request, async { Ok(Ending::completed(notices::RESET)) })
+                .answer(request, async { Ok(Ending::completed(reply)) })
                 .await
                 .map_err(Halt::Failed)?;
             narrator.conclude(&ending);
@@ -100,6 +102,9 @@ impl<'a> Driver<'a> {
             );
             engine.parts.queue.dead_letter(&engine.job(request)?).await?;
             return driver.give_up(Failure::Abandoned, notices::ABANDONED).await;
+        }
+        if request.engine.is_some_and(|id| id != engine.id) {
+            return driver.finish_stopped().await;
         }
         if resumed {
             tracing::info!(steps = driver.machine.entries(), "resuming the turn");

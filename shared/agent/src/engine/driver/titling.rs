@@ -27,7 +27,7 @@ pub(super) fn title(input: &Input) -> Option<String> {
         | Input::Command { said: text, .. }
         | Input::Note(text)
         | Input::Scheduled { heading: text, .. } => text,
-        Input::Reset => return None,
+        Input::Reset | Input::Compact => return None,
     };
     let (start, _) = text::split_at_char(subject.trim_start(), 2 * TITLE_CHARS);
     let words: Vec<_> = start
