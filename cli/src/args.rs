@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::anyhow;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use xclaw_agent::TurnRequest;
 use xclaw_core::settings::Sources;
 use xclaw_core::{Namespace, OwnerId, Principal, Settings};
 
@@ -143,15 +142,15 @@ pub(crate) struct Setup {
 
 #[derive(Args)]
 pub(crate) struct Chat {
-    /// Send this one message and exit
+    /// Send this one message, followed by any piped input, and exit
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub message: Option<String>,
     /// Add this file to the owner's files, and send it with the first message; may be repeated
     #[arg(short, long, value_name = "FILE")]
     pub attach: Vec<PathBuf>,
-    /// Which of the owner's conversations to continue or open
-    #[arg(long, value_name = "NAME", default_value = TurnRequest::MAIN_CONVERSATION)]
-    pub conversation: String,
+    /// Which of the owner's conversations to continue or open [default: main, or a new one in a workspace]
+    #[arg(long, value_name = "NAME")]
+    pub conversation: Option<String>,
     #[command(flatten)]
     pub workspace: crate::workspace::Options,
     #[command(flatten)]

@@ -1,6 +1,7 @@
 //! The `xclaw` binary.
 
 mod analyze;
+mod approval;
 mod args;
 mod attachments;
 mod backtest;
@@ -9,6 +10,8 @@ mod cron;
 mod doctor;
 mod files;
 mod import;
+#[cfg(unix)]
+mod keyboard;
 mod ledger;
 mod moving;
 mod open;

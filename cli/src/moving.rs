@@ -143,6 +143,8 @@ pub(crate) async fn delete(config: &Path, options: Delete) -> Result<ExitCode> {
         .await
         .context("the deletion stopped; run it again to finish")?;
     app.jobs().unschedule_tasks(&owner).await;
+    let typed = crate::chat::history::History::of(app.settings(), &owner);
+    typed.delete().context("the lines typed in the terminal could not be deleted")?;
     match (options.json, deleted) {
         (true, _) => output::json(&json!({ "ok": true, "deleted": deleted }))?,
         (false, true) => output::line(&format!("Deleted all the data of {name}."))?,

@@ -65,7 +65,11 @@ pub(crate) async fn run(
     let arguments = serde_json::from_str(&arguments).map_err(|why| {
         anyhow!(r#"the arguments must be a JSON object such as '{{"symbol": "600519"}}': {why}"#)
     })?;
-    run_each(&workspace.open(config).await?, name, vec![arguments], whose).await
+    let (app, opened) = workspace.open_both(config).await?;
+    if let Some(opened) = opened.filter(|_| !app.registry().only_reads(name)) {
+        workspace.warn_if_unconfined(&opened).await;
+    }
+    run_each(&app, name, vec![arguments], whose).await
 }
 
 /// `xclaw mcp`.

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use async_trait::async_trait;
 use clap::Args;
-use xclaw_agent::{Approver, Decision, Question};
 use xclaw_app::App;
 use xclaw_workspace::Workspace;
 
+use crate::approval::{self, Everything};
 use crate::open;
 
 #[derive(Args)]
@@ -22,27 +21,35 @@ pub(crate) struct Options {
     pub auto_approve: bool,
 }
 
-struct Everything;
-
-#[async_trait]
-impl Approver for Everything {
-    async fn decide(&self, _: Question<'_>) -> Decision {
-        Decision::Yes
-    }
-}
-
 impl Options {
     /// The app, with the coding tools if they were asked for.
     pub(crate) async fn open(&self, file: &Path) -> Result<App> {
+        Ok(self.open_both(file).await?.0)
+    }
+
+    pub(crate) async fn warn_if_unconfined(&self, workspace: &Workspace) {
+        if let Some(why) = workspace.shell().unconfined().await {
+            let then = match self.auto_approve {
+                true => "With --auto-approve, commands run unasked with all your rights.",
+                false => "Every command needs confirming, and runs with all your rights.",
+            };
+            eprintln!("warning: there is no sandbox: {why}. {then}");
+        }
+    }
+
+    pub(crate) async fn open_both(&self, file: &Path) -> Result<(App, Option<Workspace>)> {
         let mut config = open::config(file).await?;
+        let mut opened = None;
         if let Some(folder) = &self.workspace {
             // The workspace hides the data folder, and can tell where that is only once it exists.
             drop(open::ports(&config.settings).await?);
             let workspace = Workspace::open(folder, &config.settings)
                 .with_context(|| format!("cannot use {} as the workspace", folder.display()))?;
             let approver = self.auto_approve.then(|| Arc::new(Everything) as _);
+            let approver = approver.or_else(approval::person);
             config = config.with_skills([workspace.skill(approver)]);
+            opened = Some(workspace);
         }
-        open::quiet_app(config).await
+        Ok((open::quiet_app(config).await?, opened))
     }
 }

@@ -135,7 +135,8 @@ async fn in_the_terminal_ctrl_c_stops_the_turn_and_sigterm_saves_it() {
     for (name, remembered) in [("INT", "已停止。"), ("TERM", "答：慢")] {
         let gate = Gate::new();
         let product = slow_product(&gate).await;
-        let child = product.spawn(&["chat", "-m", "慢"]);
+        let mut child = product.spawn(&["chat", "-m", "慢"]);
+        drop(child.stdin.take());
         gate.reached().await;
 
         signal(&child, name).await;

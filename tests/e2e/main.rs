@@ -35,6 +35,8 @@ mod setup_route;
 mod skills;
 mod statements;
 mod streaming;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod track_record;
 mod turns;
 mod usage;

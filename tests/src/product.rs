@@ -89,14 +89,16 @@ impl Product {
     }
 
     pub fn spawn(&self, args: &[&str]) -> Child {
-        let mut command = Command::new(&self.binary);
-        command
-            .args(args)
-            .current_dir(self.home())
-            .env_clear()
-            .envs(&self.variables)
-            .kill_on_drop(true);
+        let mut command = self.command(&self.binary);
+        command.args(args);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// `program` in the product's folder, with its settings and no other variables.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.home()).env_clear().envs(&self.variables).kill_on_drop(true);
+        command
     }
 
     pub async fn run(&self, args: &[&str]) -> Finished {

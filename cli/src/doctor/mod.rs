@@ -1,5 +1,7 @@
 //! `xclaw doctor`: what works, what does not, and what to do about it.
 
+mod selfcheck;
+
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -57,6 +59,7 @@ pub(crate) async fn run(config: &Path, online: bool) -> Result<ExitCode> {
     }
     check_access(&mut report, settings)?;
     check_storage(&mut report, &all, online).await?;
+    selfcheck::run(&mut report).await?;
     for model in std::iter::once(&settings.model).chain(&settings.fallback_model) {
         check_model(&mut report, model, settings, online).await?;
     }
