@@ -83,6 +83,8 @@ pub(crate) enum Command {
     Backtest(Box<crate::backtest::Options>),
     /// Analyse the holdings and the watchlist; --save keeps the page with its charts
     Report(crate::report::Options),
+    /// Score the configured model on a set of tasks
+    Eval(crate::eval::Options),
     /// Have the analysts judge a stock
     Analyze(crate::analyze::Options),
     /// Bring data in from elsewhere

@@ -8,6 +8,7 @@ mod backtest;
 mod chat;
 mod cron;
 mod doctor;
+mod eval;
 mod files;
 mod import;
 #[cfg(unix)]
@@ -82,6 +83,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Analyze(options) => analyze::run(config, options).await,
         Command::Backtest(options) => backtest::run(config, *options).await,
         Command::Report(options) => report::run(config, options).await,
+        Command::Eval(options) => eval::run(config, options).await,
         Command::Quote { symbols, market, whose } => {
             tool::quote(config, symbols, market, &whose).await
         }

@@ -11,6 +11,7 @@ mod chat;
 mod commands;
 mod crashes;
 mod documents;
+mod eval;
 mod files;
 mod fixture;
 mod hosted;
