@@ -33,9 +33,7 @@ function inWords({ condition, value, unit }: Alert): string {
 }
 
 export function AlertsCard({ targets }: { targets: Target[] }): JSX.Element {
-  const list = useLoad((signal) =>
-    listing<{ alerts: Alert[] }>("api/investment/alerts", "task_management", signal),
-  );
+  const list = useLoad((signal) => listing<{ alerts: Alert[] }>("api/investment/alerts", signal));
   const [open, setOpen] = useState<Alert | "new">();
   const [said, setSaid] = useState<string>();
   const close = (text?: string): void => {

@@ -25,7 +25,7 @@ interface Subscription {
 
 export function BriefsCard({ targets }: { targets: Target[] }): JSX.Element {
   const list = useLoad((signal) =>
-    listing<{ subscriptions: Subscription[] }>("api/investment/briefs", "task_management", signal),
+    listing<{ subscriptions: Subscription[] }>("api/investment/briefs", signal),
   );
   const [adding, setAdding] = useState(false);
   const action = useAction();

@@ -9,9 +9,7 @@ import { type Target, TargetsCard } from "./TargetsCard";
 import { TasksCard } from "./TasksCard";
 
 export function TasksView(): JSX.Element {
-  const list = useLoad((signal) =>
-    listing<{ targets: Target[] }>("api/push-targets", "messaging", signal),
-  );
+  const list = useLoad((signal) => listing<{ targets: Target[] }>("api/push-targets", signal));
   const targets = list.value?.targets ?? [];
   return (
     <Page title="任务">

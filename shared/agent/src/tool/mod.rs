@@ -3,6 +3,7 @@
 mod context;
 mod discovery;
 mod guidance;
+mod invocation;
 mod permission;
 mod purse;
 mod read_more;
@@ -27,9 +28,9 @@ use xclaw_core::repo::files::Attachment;
 
 pub use context::{Initiator, ToolContext};
 pub(crate) use discovery::target;
+pub(crate) use invocation::Invocation;
 pub use permission::{Approver, Decision, Question, Ruling};
 pub(crate) use purse::Purse;
-pub(crate) use registry::Invocation;
 pub use registry::Registry;
 use skill::Entry;
 pub use skill::{Description, Runner, Skill};

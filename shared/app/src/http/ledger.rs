@@ -3,7 +3,6 @@
 use axum::Json;
 use axum::extract::State;
 use serde::Deserialize;
-use serde_json::Map;
 use utoipa::IntoParams;
 
 use super::Api;
@@ -11,8 +10,6 @@ use super::caller::Caller;
 use super::error::{ApiError, Problem};
 use super::input::Params;
 use super::tools::ToolReply;
-
-const TOOL: &str = "portfolio_manage";
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -41,9 +38,6 @@ pub(super) async fn list(
     Params(which): Params<Which>,
 ) -> Result<Json<ToolReply>, ApiError> {
     let owner = caller.owner(which.chat_id.as_deref(), "query")?;
-    if !api.app.registry().contains(TOOL) {
-        return Err(ApiError::not_found(&format!("tool: {TOOL}")));
-    }
-    let args = [("action".into(), "history".into()), ("page".into(), which.page.into())];
-    Ok(Json(api.app.run_tool(owner, TOOL, Map::from_iter(args)).await?.into()))
+    api.read(owner, "portfolio_manage", [("action", "history".into()), ("page", which.page.into())])
+        .await
 }

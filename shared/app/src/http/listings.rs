@@ -2,7 +2,6 @@
 
 use axum::Json;
 use axum::extract::State;
-use serde_json::Map;
 
 use super::Api;
 use super::caller::Caller;
@@ -25,7 +24,8 @@ macro_rules! listing {
             caller: Caller,
             Params(whose): Params<Whose>,
         ) -> Result<Json<ToolReply>, ApiError> {
-            list(&api, &caller, whose, $tool).await
+            let owner = caller.owner(whose.chat_id.as_deref(), "query")?;
+            api.read(owner, $tool, [("action", "list".into())]).await
         }
     };
 }
@@ -33,17 +33,3 @@ macro_rules! listing {
 listing!(alerts, "List price alerts", "/api/investment/alerts", "price_alert");
 listing!(briefs, "List subscriptions to briefs", "/api/investment/briefs", "market_push");
 listing!(targets, "List push targets, with keys masked", "/api/push-targets", "push_target");
-
-async fn list(
-    api: &Api,
-    caller: &Caller,
-    whose: Whose,
-    tool: &str,
-) -> Result<Json<ToolReply>, ApiError> {
-    let owner = caller.owner(whose.chat_id.as_deref(), "query")?;
-    if !api.app.registry().contains(tool) {
-        return Err(ApiError::not_found(&format!("tool: {tool}")));
-    }
-    let args = Map::from_iter([("action".into(), "list".into())]);
-    Ok(Json(api.app.run_tool(owner, tool, args).await?.into()))
-}

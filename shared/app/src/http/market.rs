@@ -2,11 +2,8 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::StatusCode;
 use serde::Deserialize;
-use serde_json::Map;
 use utoipa::IntoParams;
-use xclaw_core::OwnerId;
 use xclaw_finance::Period;
 
 use super::Api;
@@ -47,7 +44,7 @@ pub(super) async fn watched(
     Params(whose): Params<Whose>,
 ) -> Result<Json<ToolReply>, ApiError> {
     let owner = caller.owner(whose.chat_id.as_deref(), "query")?;
-    read(&api, owner, "watchlist_manage", ("action", "list")).await
+    api.read(owner, "watchlist_manage", [("action", "list".into())]).await
 }
 
 /// Find a security and quote it
@@ -66,7 +63,8 @@ pub(super) async fn quote(
     caller: Caller,
     Params(security): Params<Security>,
 ) -> Result<Json<ToolReply>, ApiError> {
-    read(&api, caller.owner(None, "query")?, "stock_quote", ("symbol", &security.symbol)).await
+    api.read(caller.owner(None, "query")?, "stock_quote", [("symbol", security.symbol.into())])
+        .await
 }
 
 /// Get a security's bars, each with its indicators
@@ -85,26 +83,7 @@ pub(super) async fn candles(
     _: Caller,
     Params(Series { symbol, period }): Params<Series>,
 ) -> Result<Json<ToolReply>, ApiError> {
-    require(&api, "stock_history")?;
+    api.require("stock_history")?;
     let result = xclaw_tools::candles(&api.app.0.market, &symbol, period.unwrap_or_default()).await;
     Ok(Json(result.into()))
-}
-
-async fn read(
-    api: &Api,
-    owner: OwnerId,
-    tool: &str,
-    (name, value): (&str, &str),
-) -> Result<Json<ToolReply>, ApiError> {
-    require(api, tool)?;
-    let args = Map::from_iter([(name.into(), value.into())]);
-    Ok(Json(api.app.run_tool(owner, tool, args).await?.into()))
-}
-
-fn require(api: &Api, tool: &str) -> Result<(), ApiError> {
-    let why = "行情功能没有启用：enabled_skills 中需要有 investment。";
-    match api.app.registry().contains(tool) {
-        true => Ok(()),
-        false => Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why)),
-    }
 }

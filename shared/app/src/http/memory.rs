@@ -200,10 +200,7 @@ async fn change(
     apply: impl Fn(&mut Book) -> Result<(), ApiError>,
 ) -> Result<(), ApiError> {
     let (db, home) = (api.app.db(), home(api, caller, chat_id).await?);
-    if !api.app.registry().contains("memory_edit") {
-        let why = "记忆工具未启用：请在 enabled_skills 中加入 memory。";
-        return Err(ApiError::new(StatusCode::NOT_FOUND, why));
-    }
+    api.require("memory_edit")?;
     caller.spend(api).await?;
     for _ in 0..ATTEMPTS {
         let mut book = Book::load(db, &home).await?;

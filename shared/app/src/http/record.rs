@@ -2,7 +2,6 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -44,10 +43,7 @@ pub(super) async fn show(
     Params(which): Params<Which>,
 ) -> Result<Json<ToolReply>, ApiError> {
     let owner = caller.owner(which.chat_id.as_deref(), "query")?;
-    if !api.app.registry().contains(TOOL) {
-        let why = "The track record needs `investment` in enabled_skills";
-        return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why));
-    }
+    api.require(TOOL)?;
     // Only a stock's name is looked up outside the store.
     if which.symbol.is_some() {
         caller.spend(&api).await?;

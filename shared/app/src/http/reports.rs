@@ -209,9 +209,7 @@ pub(super) async fn run(
     let app = &api.app;
     let unavailable = |why: &str| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why);
     let speaker = owner(&api, &caller, &new.chat_id, "body").await?;
-    if !app.registry().contains("investment_report") {
-        return Err(unavailable("Reports need `investment` in enabled_skills"));
-    }
+    api.require("investment_report")?;
     let market = json!(new.market.as_ref().map(|market| market.trim().to_uppercase()));
     let market = serde_json::from_value(market).map_err(|_| {
         ApiError::invalid("value_error", &["body", "market"], "Input should be CN, HK or US")

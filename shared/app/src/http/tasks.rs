@@ -175,10 +175,7 @@ async fn call(
     tool: &str,
     args: Value,
 ) -> Result<ToolOutcome, ApiError> {
-    if !api.app.registry().contains(tool) {
-        let why = "Tasks need `task_management` in enabled_skills";
-        return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why));
-    }
+    api.require(tool)?;
     let args = if let Value::Object(args) = args { args } else { Map::new() };
     Ok(api.app.run_tool(owner(api, caller, chat_id, part).await?, tool, args).await?)
 }

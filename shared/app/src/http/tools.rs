@@ -2,13 +2,13 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, StatusCode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 use xclaw_agent::{Output, ToolContext, ToolError, ToolOutcome};
 use xclaw_core::repo::files::Attachment;
-use xclaw_core::text;
+use xclaw_core::{OwnerId, text};
 
 use super::Api;
 use super::caller::Caller;
@@ -86,4 +86,30 @@ pub(super) async fn run(
     let context = ToolContext::of(owner, api.app.db().clone()).await?;
     let tools = api.app.0.tools.having(&name).await;
     Ok(Json(tools.run_once(&key, &name, args, &context).await?.into()))
+}
+
+impl Api {
+    /// Refuses a route whose built-in `tool` is turned off, in words that the page can show.
+    pub(super) fn require(&self, tool: &str) -> Result<(), ApiError> {
+        if self.app.registry().contains(tool) {
+            return Ok(());
+        }
+        let mut skills = self.app.0.tools.builtin_skills().iter();
+        let skill = skills.find(|skill| skill.tool_names().any(|name| name == tool));
+        let skill = skill.map_or(tool, |skill| skill.name());
+        let why = format!("这项功能没有启用：请在配置的 enabled_skills 中加入 {skill}。");
+        Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why))
+    }
+
+    /// Runs a built-in tool for a route that only reads, and so spends none of the rate limit.
+    pub(super) async fn read(
+        &self,
+        owner: OwnerId,
+        tool: &str,
+        args: impl IntoIterator<Item = (&'static str, Value)>,
+    ) -> Result<Json<ToolReply>, ApiError> {
+        self.require(tool)?;
+        let args = args.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        Ok(Json(self.app.run_tool(owner, tool, args).await?.into()))
+    }
 }

@@ -172,10 +172,7 @@ async fn manage<const N: usize>(
     owner: OwnerId,
     args: [(&str, Option<String>); N],
 ) -> Result<ToolOutcome, ApiError> {
-    if !api.app.registry().contains(TOOL) {
-        let why = "The watchlist needs `investment` in enabled_skills";
-        return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why));
-    }
+    api.require(TOOL)?;
     caller.spend(api).await?;
     let args: Map<_, _> = args
         .into_iter()
