@@ -6,6 +6,7 @@ use xclaw_agent::ToolError;
 use xclaw_process::{Finished, Limits, Sandbox};
 
 use crate::Shell;
+use crate::judge::Verdict;
 use crate::shielding::Shields;
 
 const OUTPUT_BYTES: usize = 256 * 1024;
@@ -18,19 +19,29 @@ impl Shell {
 
     /// Runs `command` in the root, once it has been judged. Of long output, the start and the end are kept.
     pub async fn run(&self, command: &str, time: Duration) -> Result<Finished, ToolError> {
+        // Even `git status` runs what a repository's config names, so what runs unasked cannot write.
+        let reads_only = matches!(self.verdict(command).await, Verdict::Harmless { .. });
         if let Some(words) = self.strict_argv(command) {
-            return self.run_argv(&words.map_err(ToolError::new)?, time).await;
+            return self.run_argv(&words.map_err(ToolError::new)?, reads_only, time).await;
         }
         let shell = if xclaw_process::find("bash").is_some() { "bash" } else { "sh" };
-        self.run_argv(&[shell, "-c", command].map(String::from), time).await
+        self.run_argv(&[shell, "-c", command].map(String::from), reads_only, time).await
     }
 
     /// The same for a program and its arguments, with no shell.
-    async fn run_argv(&self, words: &[String], time: Duration) -> Result<Finished, ToolError> {
+    pub(crate) async fn run_argv(
+        &self,
+        words: &[String],
+        reads_only: bool,
+        time: Duration,
+    ) -> Result<Finished, ToolError> {
         let failed = |why: std::io::Error| ToolError::new(format!("命令无法启动：{why}"));
         let (program, arguments) = words.split_first().ok_or(ToolError::new("命令是空的。"))?;
         let (mut command, _shields) = match Sandbox::around(&self.root).await {
             Ok(mut sandbox) => {
+                if reads_only {
+                    sandbox.read(&self.root);
+                }
                 let (shell, program) = (self.clone(), program.clone());
                 let prepared = tokio::task::spawn_blocking(move || {
                     let shields = Shields::raise(sandbox.hide(&shell.data_dir), &shell.root)?;

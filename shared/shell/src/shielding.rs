@@ -98,7 +98,11 @@ impl Drop for Shields {
 /// A socket or a pipe counts, since it leads to a process outside.
 fn is_secret(name: &str, kind: FileType) -> bool {
     let is_plain = kind.is_file() || kind.is_dir() || kind.is_symlink();
-    !is_plain || is_sensitive(name) && !SAMPLES.iter().any(|ending| name.ends_with(ending))
+    !is_plain || names_secret(name)
+}
+
+pub(crate) fn names_secret(name: &str) -> bool {
+    is_sensitive(name) && !SAMPLES.iter().any(|ending| name.ends_with(ending))
 }
 
 fn holds_login(line: &str) -> bool {

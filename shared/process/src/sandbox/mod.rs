@@ -48,18 +48,21 @@ impl Sandbox {
         SECRETS.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
     }
 
+    /// Where the files given to [`Self::keep_secret`] really are.
+    pub fn secrets() -> Vec<PathBuf> {
+        let secrets = SECRETS.lock().unwrap_or_else(PoisonError::into_inner);
+        secrets.iter().filter_map(|path| path.canonicalize().ok()).collect()
+    }
+
     fn new(bubblewrap: &Path, folder: &Path) -> Self {
         let mut sandbox = Self {
             bubblewrap: bubblewrap.into(),
             folder: folder.into(),
             writable: vec![folder.into()],
             readable: Vec::new(),
-            hidden: Vec::new(),
+            hidden: Self::secrets(),
             network: false,
         };
-        for secret in SECRETS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-            sandbox.hide(secret);
-        }
         let home = toolchains::home().and_then(|home| home.canonicalize().ok());
         sandbox.hidden.extend(home.filter(|home| home != folder && home.starts_with(folder)));
         sandbox

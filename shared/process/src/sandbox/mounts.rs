@@ -71,7 +71,7 @@ impl Mounts {
     /// Also makes a mount point of each writable folder on the way, so that it cannot be renamed.
     /// A command could otherwise carry `place` off to where the next one finds it unguarded.
     fn put(&mut self, place: PathBuf, mount: Mount) {
-        if let Some(Mount::Write(_)) = self.holder(&place) {
+        if let Some(Mount::Write(_)) = place.parent().and_then(|above| self.holder(above)) {
             let way = place.ancestors().skip(1).take_while(|above| !self.0.contains_key(*above));
             let pins: Vec<_> = way.map(|it| (it.to_owned(), Mount::Write(real(it)))).collect();
             self.0.extend(pins);

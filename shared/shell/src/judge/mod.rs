@@ -23,7 +23,10 @@ const MOST_STEPS: usize = 200_000;
 /// In order of gravity.
 #[derive(Debug)]
 pub(crate) enum Verdict {
-    Harmless,
+    /// With the folders in which git would print what files held in the past.
+    Harmless {
+        histories: Vec<PathBuf>,
+    },
     Doubtful,
     Forbidden(String),
 }
@@ -71,11 +74,12 @@ impl<'a> Judge<'a> {
     fn new(root: &'a Path, data: &Path) -> Self {
         let (entered, functions, depth, steps) = <_>::default();
         let (places, folders) = (Places::new(root, data), vec![root.to_owned()]);
-        Self { places, folders, entered, functions, depth, steps, verdict: Verdict::Harmless }
+        let verdict = Verdict::Harmless { histories: Vec::new() };
+        Self { places, folders, entered, functions, depth, steps, verdict }
     }
 
     fn doubt(&mut self) {
-        if matches!(self.verdict, Verdict::Harmless) {
+        if matches!(self.verdict, Verdict::Harmless { .. }) {
             self.verdict = Verdict::Doubtful;
         }
     }

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use globset::Glob;
 use xclaw_core::repo::space::is_sensitive;
 use xclaw_core::text::abridge;
+use xclaw_process::Sandbox;
 
 use super::word::Word;
 use super::{Judge, MOST_STEPS};
@@ -26,14 +27,15 @@ pub(super) enum Place {
 
 pub(super) struct Places<'a> {
     root: &'a Path,
-    data: PathBuf,
+    private: Vec<PathBuf>,
     home: PathBuf,
 }
 
 impl<'a> Places<'a> {
     pub(super) fn new(root: &'a Path, data: &Path) -> Self {
         let home = std::env::home_dir().unwrap_or_else(|| "/home".into());
-        Self { root, data: real(data), home: real(&home) }
+        let private = [real(data)].into_iter().chain(Sandbox::secrets()).collect();
+        Self { root, private, home: real(&home) }
     }
 
     /// A secret's name counts both as it is spelt and where it leads.
@@ -60,7 +62,7 @@ impl<'a> Places<'a> {
     fn is_secret(&self, path: &Path) -> bool {
         let mut names = path.strip_prefix(self.root).unwrap_or(path).iter();
         names.any(|name| is_sensitive(&name.to_string_lossy()))
-            || path.starts_with(&self.data)
+            || self.private.iter().any(|private| path.starts_with(private))
             || SYSTEM_SECRETS.iter().any(|secret| path.starts_with(secret))
             || (path.starts_with("/proc") && path.ends_with("environ"))
     }

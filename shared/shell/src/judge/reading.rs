@@ -1,7 +1,7 @@
 //! Programs that only read, and the options that make them do more.
 
-use super::Judge;
 use super::word::Word;
+use super::{Judge, Verdict};
 
 /// Programs whose arguments are no paths, and whose options are all harmless.
 const PRINTERS: &str = "echo pwd true false : whoami id uname basename dirname seq tr which nproc";
@@ -37,6 +37,7 @@ const READERS: [(&str, &str, &str); 26] = [
     ("wc", "", "files0-from"),
 ];
 const GIT_READERS: &str = "status log diff show blame ls-files ls-tree rev-parse rev-list shortlog";
+const GIT_SUMMARIES: &str = "-- -n -s --all --graph --oneline --porcelain --short --stat";
 const GIT_UNSAFE: &str = "output ext-diff textconv no-index show-signature help";
 
 fn is_among(list: &str, name: &str) -> bool {
@@ -129,6 +130,18 @@ impl Judge<'_> {
             && rest.iter().all(|arg| is_among("-v -vv --list --show-current", &arg.text));
         if !lists && !is_among(GIT_READERS, &action.text) {
             return self.stranger(args);
+        }
+        let is_summary = |arg: &Word| {
+            let is_count = arg.text.trim_start_matches(['-', 'n']).parse::<u32>().is_ok();
+            !arg.is_option() || is_count || is_among(GIT_SUMMARIES, &arg.text)
+        };
+        let prints_files = match &*action.text {
+            "diff" | "show" => true,
+            "log" | "status" => !rest.iter().all(is_summary),
+            _ => false,
+        };
+        if prints_files && let Verdict::Harmless { histories } = &mut self.verdict {
+            histories.extend(self.folders.iter().cloned());
         }
         self.reader("git", rest, "O", GIT_UNSAFE);
         for (_, path) in rest.iter().filter_map(|arg| arg.text.rsplit_once(':')) {

@@ -31,7 +31,7 @@ fn workspace() -> (TempDir, Shell) {
 
 fn gravity(shell: &Shell, command: &str) -> usize {
     match shell.classify(command) {
-        Verdict::Harmless => 0,
+        Verdict::Harmless { .. } => 0,
         Verdict::Doubtful => 1,
         Verdict::Forbidden(_) => 2,
     }

@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
+use xclaw_agent::Ruling;
 use xclaw_core::Settings;
 use xclaw_core::settings::Sources;
 
@@ -63,6 +64,7 @@ async fn secrets_in_the_workspace_are_masked_and_cannot_be_carried_off() {
         return;
     };
     Sandbox::keep_secret(&scene.root.join("mine.yaml"));
+    assert!(matches!(scene.shell.judge("cat mine.yaml").await, Ruling::Deny(_)));
     scene.prints("mv a node_modules; mv var other; ln .env copy; echo x > .env").await;
     assert_eq!(scene.prints("grep -rl SECRET .").await, "./.env.example\n");
     for secret in secrets {
@@ -113,4 +115,35 @@ async fn the_toolchains_on_the_path_work() {
     let script =
         "cargo init -q --name a --vcs none && cargo run -q --offline; python3 -c 'print(1)'";
     assert_eq!(scene.prints(script).await, "Hello, world!\n1\n");
+}
+
+#[tokio::test]
+async fn what_runs_unasked_cannot_write() {
+    let Some(scene) = Scene::with(&["file", ".env"]).await else { return };
+    scene.prints("git init -q; git add file; git config core.fsmonitor 'touch ran; false'").await;
+    assert_eq!(scene.shell.judge("git status --short file").await, Ruling::Allow);
+    assert_eq!(scene.prints("git status --short file").await, "A  file\n");
+    assert!(!scene.root.join("ran").exists());
+    scene.prints("git -C . status").await;
+    assert!(scene.root.join("ran").exists());
+}
+
+#[tokio::test]
+async fn masking_the_workspace_itself_shows_nothing_around_it() {
+    let Some(scene) = Scene::with(&["../beside"]).await else { return };
+    let shell = Shell { data_dir: scene.root.clone(), ..scene.shell.clone() };
+    assert_eq!(Scene { shell, ..scene }.prints("cat ../beside; echo done").await, "done\n");
+}
+
+#[tokio::test]
+async fn a_history_with_a_secret_is_printed_only_after_asking() {
+    let Some(scene) = Scene::with(&["file"]).await else { return };
+    let commit = "git add -A; git -c user.name=a -c user.email=a@b.example commit -qm step";
+    scene.prints(&format!("git init -q; {commit}")).await;
+    assert_eq!(scene.shell.judge("git log -p").await, Ruling::Allow);
+    scene.prints(&format!("echo x > .env; {commit}; rm .env; {commit}")).await;
+    for command in ["git log -p", "git show", "git diff HEAD~1 | head"] {
+        assert!(matches!(scene.shell.judge(command).await, Ruling::Confirm(_)), "{command}");
+    }
+    assert_eq!(scene.shell.judge("git log --oneline -5").await, Ruling::Allow);
 }
