@@ -11,6 +11,7 @@ use xclaw_agent::ToolError;
 use xclaw_core::repo::space::{BadPath, FilePath, is_sensitive};
 use xclaw_core::{Settings, text};
 use xclaw_files::local::{self, Refused};
+use xclaw_process::Sandbox;
 use xclaw_shell::Shell;
 
 /// The largest file that is read whole.
@@ -22,8 +23,8 @@ pub struct Workspace(Arc<Parts>);
 
 struct Parts {
     root: PathBuf,
-    /// Everyone's holdings, which often lie in the working directory.
-    data_dir: Option<PathBuf>,
+    /// Everyone's holdings and the config file, which often lie in the working directory.
+    private: Vec<PathBuf>,
     shell: Shell,
 }
 
@@ -33,8 +34,9 @@ impl Workspace {
         if !root.is_dir() {
             return Err(io::ErrorKind::NotADirectory.into());
         }
-        let data_dir = settings.storage.data_dir.canonicalize().ok();
-        Ok(Self(Arc::new(Parts { shell: Shell::new(root.clone(), settings), root, data_dir })))
+        let mut private = Sandbox::secrets();
+        private.extend(settings.storage.data_dir.canonicalize());
+        Ok(Self(Arc::new(Parts { shell: Shell::new(root.clone(), settings), root, private })))
     }
 
     pub fn root(&self) -> &Path {
@@ -58,7 +60,7 @@ impl Workspace {
         }
         let relative = FilePath::parse(&relative).map_err(Refused::from);
         match relative.and_then(|relative| local::within(self.root(), &relative)) {
-            Ok(real) if self.is_data(&real) => Err(denied("这是 XClaw 的数据目录")),
+            Ok(real) if self.is_private(&real) => Err(denied("这是 XClaw 的数据目录或配置文件")),
             Ok(real) => Ok(real),
             Err(Refused::Path(BadPath::Outside)) => {
                 Err(denied("只能访问工作区之内，不能用 .. 或链接越出它"))
@@ -91,7 +93,7 @@ impl Workspace {
         let in_repository = from.ancestors().any(|folder| folder.join(".git").exists());
         walk.hidden(false).require_git(in_repository).filter_entry(move |entry| {
             let name = entry.file_name().to_string_lossy();
-            name != ".git" && !is_sensitive(&name) && !workspace.is_data(entry.path())
+            name != ".git" && !is_sensitive(&name) && !workspace.is_private(entry.path())
         });
         walk
     }
@@ -138,8 +140,8 @@ impl Workspace {
         outcome.map_err(|_| ToolError::new("工具发生内部错误。"))?
     }
 
-    fn is_data(&self, path: &Path) -> bool {
-        self.0.data_dir.as_ref().is_some_and(|data| path.starts_with(data))
+    pub(crate) fn is_private(&self, path: &Path) -> bool {
+        self.0.private.iter().any(|private| path.starts_with(private))
     }
 }
 

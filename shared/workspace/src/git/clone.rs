@@ -74,7 +74,7 @@ impl Tool for Clone {
 
     async fn run(&self, args: Args, _: &ToolContext) -> Result<Output, ToolError> {
         let (source, target) = self.ends(&args).await?;
-        let mut git = git(self.0.root(), "https:file");
+        let mut git = git(self.0.root(), self.0.root(), "https:file");
         git.args(["clone", "--quiet", "--no-local"]);
         git.args(args.depth.filter(|depth| *depth > 0).map(|depth| format!("--depth={depth}")));
         let finished = finish(git.arg("--").arg(&source).arg(&target), TIME).await?;

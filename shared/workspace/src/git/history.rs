@@ -86,7 +86,9 @@ impl Tool for ShowCommit {
         // A list that was cut short does not end with a whole name, and may lack a secret's.
         let whole = names.is_empty() || names.ends_with('\0');
         let (hidden, files): (Vec<_>, Vec<_>) = (names.split('\0').filter(|name| !name.is_empty()))
-            .partition(|name| name.split('/').any(is_sensitive));
+            .partition(|name| {
+                name.split('/').any(is_sensitive) || self.0.is_private(&repository.top.join(name))
+            });
         let excluded: Vec<_> =
             hidden.iter().map(|name| format!(":(exclude,literal){name}")).collect();
         let patch = if whole { "--patch" } else { "--no-patch" };

@@ -1,5 +1,7 @@
 //! Reading a repository with `git`, outside the sandbox, so with nothing that its settings could run.
 
+use std::env;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -21,12 +23,25 @@ const SETTINGS: [&str; 6] = [
 ];
 
 /// `git`, able to reach other repositories only by `protocols`.
-pub(super) fn git(folder: &Path, protocols: &str) -> Command {
+pub(super) fn git(root: &Path, folder: &Path, protocols: &str) -> Command {
     let mut git = xclaw_process::command("git");
+    git.env("PATH", search_path_outside(root, &env::var_os("PATH").unwrap_or_default()));
     git.current_dir(folder).env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0");
     git.env("GIT_ALLOW_PROTOCOL", protocols).env("GIT_NO_LAZY_FETCH", "1");
     git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).arg("--no-pager");
     git
+}
+
+/// A command could have put a `git` of its own in a folder of the workspace, such as a venv's.
+pub(super) fn search_path_outside(root: &Path, path: &OsStr) -> OsString {
+    let is_outside = |folder: &PathBuf| {
+        folder.is_absolute()
+            && !folder.starts_with(root)
+            && folder.canonicalize().is_ok_and(|real| !real.starts_with(root))
+    };
+    // An empty list would stand for the current folder.
+    let kept = env::join_paths(env::split_paths(path).filter(is_outside)).ok();
+    kept.filter(|kept| !kept.is_empty()).unwrap_or_else(|| "/usr/bin".into())
 }
 
 pub(super) async fn finish(git: &mut Command, time: Duration) -> Result<Finished, ToolError> {
@@ -50,6 +65,7 @@ pub(super) fn printed(finished: &Finished) -> Result<String, ToolError> {
 pub(super) struct Repository {
     pub top: PathBuf,
     git_dir: PathBuf,
+    root: PathBuf,
 }
 
 impl Repository {
@@ -65,14 +81,33 @@ impl Repository {
             ))
         };
         let top = folders.find(|folder| folder.join(".git").exists()).ok_or_else(no_repository)?;
-        let mut found = Self { top: top.to_owned(), git_dir: top.join(".git") };
+        let mut found = Self { top: top.into(), git_dir: top.join(".git"), root: root.into() };
         let git_dir = found.read(&["rev-parse", "--absolute-git-dir"]).await;
         found.git_dir = git_dir.map_err(|_| no_repository())?.into();
-        // The workspace itself may be a linked worktree, but nothing in it may point elsewhere.
-        match top == root || found.git_dir.canonicalize().is_ok_and(|it| it.starts_with(root)) {
+        match found.is_the_workspaces_own().await {
             true => Ok(found),
-            false => Err(no_repository()),
+            false => Err(ToolError::new("这个仓库的历史存放在工作区之外，不能读取。")),
         }
+    }
+
+    /// A command can point a `.git` at any repository, but cannot make that one point back, as
+    /// those of a linked worktree and of a submodule do.
+    async fn is_the_workspaces_own(&self) -> bool {
+        let real = |path: &str| self.git_dir.join(path.trim()).canonicalize().ok();
+        let is_inside = |path: &str| real(path).is_some_and(|it| it.starts_with(&self.root));
+        let content = |name| std::fs::read_to_string(self.git_dir.join(name)).ok();
+        if is_inside(".") {
+            let common = content("commondir").unwrap_or_else(|| ".".into());
+            let objects = format!("{}/objects", common.trim());
+            return is_inside(&common)
+                && is_inside(&objects)
+                && real(&format!("{objects}/info/alternates")).is_none();
+        }
+        let back = match content("gitdir") {
+            Some(file) => Some(file.trim().trim_end_matches(".git").to_owned()),
+            None => self.read(&["config", "--local", "core.worktree"]).await.ok(),
+        };
+        back.and_then(|back| real(&back)).is_some_and(|back| back == self.top)
     }
 
     pub(super) async fn at(workspace: &Workspace, folder: Option<&str>) -> Result<Self, ToolError> {
@@ -84,7 +119,7 @@ impl Repository {
     }
 
     pub(super) async fn read(&self, args: &[&str]) -> Result<String, ToolError> {
-        let mut git = git(&self.top, "none");
+        let mut git = git(&self.root, &self.top, "none");
         git.env("GIT_DIR", &self.git_dir).args(args);
         printed(&finish(&mut git, LIMITS.time).await?)
     }

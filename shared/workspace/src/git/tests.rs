@@ -164,3 +164,28 @@ async fn history_is_read_without_secrets_or_the_repositorys_own_programs() {
     );
     rig.refuses("git_clone", clone, "已存在").await;
 }
+
+#[tokio::test]
+async fn a_repository_outside_is_read_only_through_its_own_worktree() {
+    let rig = Rig::new("../outside");
+    let (work, outside) = (rig.home.path().join("work"), rig.repository.join(".git"));
+    fs::create_dir_all(&work).unwrap();
+    fs::write(work.join(".git"), format!("gitdir: {}", outside.display())).unwrap();
+    rig.refuses("git_show_commit", json!({}), "工作区之外").await;
+
+    fs::remove_file(work.join(".git")).unwrap();
+    rig.git(&["worktree", "add", "--quiet", "--detach", "../work"]);
+    assert_eq!(rig.run("git_show_commit", json!({})).await.data["commit"], rig.commits[11]);
+
+    rig.git(&["init", "--quiet", "../work/inner"]);
+    fs::write(work.join("inner/.git/commondir"), outside.to_str().unwrap()).unwrap();
+    rig.refuses("git_show_commit", json!({ "repo": "inner" }), "工作区之外").await;
+}
+
+#[test]
+fn git_is_not_looked_for_in_the_workspace() {
+    let folder = TempDir::new().unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    let path = format!("{}:.:/bin", root.display());
+    assert_eq!(super::repository::search_path_outside(&root, path.as_ref()), "/bin");
+}
