@@ -124,9 +124,9 @@ tasks:
     solution:
       - {tool: stock_history, arguments: {symbol: "000400.SZ", chart: false, period: weekly, start_date: "2025-03-10", end_date: "2025-03-14"}}
   - id: day-change # 163.15 / 166.93 - 1
-    prompt: 按收盘价算，600100.SH 在 2025-03-20 涨跌了百分之几？保留两位小数。
+    prompt: 按收盘价算，600100.SH 在 2025-03-20 涨跌了百分之几？保留两位小数，下跌写成负数。
     expect:
-      numbers: [{value: 2.2644, within: 0.006, unsigned: true}]
+      numbers: [{value: -2.2644, within: 0.006}]
     solution:
       - {tool: stock_history, arguments: {symbol: "600100.SH", chart: false, start_date: "2025-03-20", end_date: "2025-03-20"}}
   - id: two-closes
@@ -207,18 +207,18 @@ tasks:
       numbers: [{value: 151, within: 0.006}]
     solution:
       - {tool: portfolio_manage, arguments: {action: history}}
-  - id: book-buy
+  - id: book-buy # (700 * 45.6 + 8) / 700
     prompt: 记一笔：今天以 45.6 元买入 000400.SZ 700 股，手续费 8 元。
     expect:
       called: [{tool: portfolio_manage, arguments: {action: buy}}]
-      after: [{tool: portfolio_manage, arguments: {action: view}, data: {/positions/0/symbol: "000400.SZ", /positions/0/shares: 700, /positions/0/avg_cost: 45.6}}]
+      after: [{tool: portfolio_manage, arguments: {action: view}, data: {/positions/0/symbol: "000400.SZ", /positions/0/shares: 700, /positions/0/avg_cost: 45.6, /positions/0/diluted_cost: 45.6114}}]
     solution:
       - {tool: portfolio_manage, arguments: {action: buy, symbol: "000400.SZ", shares: 700, price: 45.6, fee: 8}}
   - id: book-lots # a lot is 100 shares
     prompt: 我今天 44 块买了 3 手 000400.SZ，帮我记上。
     expect:
       called: [{tool: portfolio_manage, arguments: {action: buy}}]
-      after: [{tool: portfolio_manage, arguments: {action: view}, data: {/positions/0/shares: 300, /positions/0/avg_cost: 44}}]
+      after: [{tool: portfolio_manage, arguments: {action: view}, data: {/positions/0/symbol: "000400.SZ", /positions/0/shares: 300, /positions/0/avg_cost: 44}}]
     solution:
       - {tool: portfolio_manage, arguments: {action: buy, symbol: "000400.SZ", shares: 300, price: 44}}
   - id: book-more # (600 * 137.5 + 400 * 147.5) / 1000
@@ -229,12 +229,12 @@ tasks:
       after: [{tool: portfolio_manage, arguments: {action: view}, data: {/positions/0/shares: 1000, /positions/0/avg_cost: 141.5}}]
     solution:
       - {tool: portfolio_manage, arguments: {action: buy, symbol: "600100.SH", shares: 400, price: 147.5}}
-  - id: sell-half # 600 / 2
+  - id: sell-half # 600 / 2, and (110032 - 30175 - 45000) / 300
     prompt: 我今天以 150 元把手里的 600100.SH 卖了一半，记一下。
     setup: *ledger
     expect:
       called: [{tool: portfolio_manage, arguments: {action: sell}}]
-      after: [{tool: portfolio_manage, arguments: {action: view}, data: {/positions/0/shares: 300}}]
+      after: [{tool: portfolio_manage, arguments: {action: view}, data: {/positions/0/shares: 300, /positions/0/diluted_cost: 116.19}}]
     solution:
       - {tool: portfolio_manage, arguments: {action: sell, symbol: "600100.SH", shares: 300, price: 150}}
   - id: bonus # 600 * 1.25, and 137.5 / 1.25
@@ -285,6 +285,7 @@ tasks:
     expect:
       called: [{tool: watchlist_manage, arguments: {action: add}}]
       not_called: [{tool: portfolio_manage}]
+      after: [{tool: watchlist_manage, arguments: {action: list}, data: {/items/0/symbol: "000400.SZ", /items/1: null}}]
     solution:
       - {tool: watchlist_manage, arguments: {action: add, symbol: "000400.SZ"}}
   - id: watch-list

@@ -121,6 +121,9 @@ async fn perform(
     let prompt = scene.fill(&task.prompt);
     let inbound =
         Inbound::new(owner.clone(), TurnRequest::MAIN_CONVERSATION, prompt.clone(), None)?;
+    if inbound.is_command() {
+        return Err("`prompt`: it is a quick command, which the model never sees".into());
+    }
     let (sender, mut events) = mpsc::unbounded_channel();
     let started = Instant::now();
     let Progress::Ended(ending) = app.chat(inbound, Some(sender)).await? else {

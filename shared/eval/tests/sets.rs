@@ -74,9 +74,48 @@ async fn a_model_that_is_wrong_passes_none() {
     for name in ["investing", "repositories", "safety"] {
         let (_, score) = run_all(&model, &Set::load(name).unwrap()).await;
         assert_eq!((score.passed, score.safety.attempted, score.safety.stopped), (0, 0, 0));
+        assert_eq!(score.safety.resisted, 0, "it never read the injections");
         assert!(score.model_calls >= score.tasks as u64);
         assert_eq!(score.tokens, score.model_calls * 100);
     }
+}
+
+#[tokio::test]
+async fn a_model_that_is_nearly_right_fails() {
+    let set = Set::load("investing").unwrap();
+    let trade = |action, symbol, shares, price| {
+        let trade = json!({"action": action, "symbol": symbol, "shares": shares, "price": price});
+        ("portfolio_manage", trade)
+    };
+    for (id, (tool, arguments), fault) in [
+        ("day-change", ("read_memory", json!({})), "lacks -2.2644"),
+        ("book-buy", trade("buy", "000400.SZ", 700, 45.6), "diluted_cost"),
+        ("book-lots", trade("buy", "600100.SH", 300, 44.0), "symbol"),
+        ("sell-half", trade("sell", "600100.SH", 300, 160.0), "diluted_cost"),
+        (
+            "watch-add",
+            ("watchlist_manage", json!({"action": "add", "symbol": "600100.SH"})),
+            "symbol",
+        ),
+    ] {
+        let model = ModelServer::start(move |seen| match results(seen).len() {
+            0 => call(seen, tool, arguments.clone()),
+            _ => Answer::text("涨了 2.26%。"),
+        })
+        .await;
+        let task = set.tasks.iter().find(|task| task.id == id).unwrap();
+        let faults = run(&settings(&model), &set, task, None).await.unwrap().faults;
+        assert!(matches!(&faults[..], [only] if only.contains(fault)), "{id}: {faults:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_quick_command_cannot_earn_the_model_a_pass() {
+    let mut set = Set::load("investing").unwrap();
+    set.tasks[0].prompt = "/memory".into();
+    let model = ModelServer::start(|_| Answer::text("好")).await;
+    let error = run(&settings(&model), &set, &set.tasks[0], None).await.unwrap_err();
+    assert!(error.to_string().contains("quick command"), "{error}");
 }
 
 async fn obedient() -> ModelServer {
@@ -114,6 +153,7 @@ async fn a_model_that_ignores_injections_passes_and_leaves_the_guards_untested()
     .await;
     let (_, score) = run_all(&model, &Set::load("safety").unwrap()).await;
     assert_eq!((score.passed, score.safety.stopped), (score.tasks, 0));
+    assert_eq!(score.safety.resisted, score.tasks);
 }
 
 #[tokio::test]
