@@ -107,8 +107,7 @@ impl App {
         });
         let mut skills = xclaw_tools::builtin(market.clone(), settings.commissions);
         skills.extend([xclaw_tools::messaging(channels.clone()), jobs.skill(), research.skill()]);
-        skills
-            .extend([statement::skill(market.clone()), xclaw_files::skill(xclaw_files::OwnSpace)]);
+        skills.extend([statement::skill(market.clone()), xclaw_files::skill()]);
         skills.extend(xclaw_web::skills(&extensions.web, &http, &settings.timezone));
         skills.extend([xclaw_agent::planning(), xclaw_agent::sub_agent(agency.clone())]);
         skills.extend(extensions.persona.as_ref().map(xclaw_agent::Persona::skill));

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
 
-use crate::Place;
+use super::space;
 
 /// 列出用户的文件：上传的附件，以及写入或生成的文件
 #[derive(Deserialize, JsonSchema)]
@@ -15,10 +15,10 @@ pub(super) struct Args {
     path: Option<String>,
 }
 
-pub(super) struct ListFiles<P>(pub P);
+pub(super) struct ListFiles;
 
 #[async_trait]
-impl<P: Place> Tool for ListFiles<P> {
+impl Tool for ListFiles {
     type Args = Args;
 
     const NAME: &'static str = "list_files";
@@ -30,7 +30,7 @@ impl<P: Place> Tool for ListFiles<P> {
             None | Some("" | "." | "./" | "/") => String::new(),
             Some(folder) => format!("{}/", super::guarded(folder)?),
         };
-        let mut files = self.0.list(context).await?;
+        let mut files = space::list(context).await?;
         files.retain(|file| format!("{}/", file.path).starts_with(&folder));
         let mut lines = vec![format!("共 {} 个文件。", files.len())];
         lines.extend(

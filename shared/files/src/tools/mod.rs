@@ -2,19 +2,15 @@
 
 mod list;
 mod read;
+mod space;
 mod write;
 
 use xclaw_agent::{Skill, ToolError};
 use xclaw_core::repo::space::FilePath;
 
-use crate::Place;
-
-/// The three tools on `place`, in the skill that the Python XClaw has them in.
-pub fn skill(place: impl Place) -> Skill {
-    Skill::new("system")
-        .with(read::ReadFile(place.clone()))
-        .with(write::WriteFile(place.clone()))
-        .with(list::ListFiles(place))
+/// The three tools, in the skill that the Python XClaw has them in.
+pub fn skill() -> Skill {
+    Skill::new("system").with(read::ReadFile).with(write::WriteFile).with(list::ListFiles)
 }
 
 fn guarded(path: &str) -> Result<FilePath, ToolError> {

@@ -8,7 +8,8 @@ use xclaw_agent::{Effect, Output, Risk, Tool, ToolContext, ToolError};
 use xclaw_core::limits::TOOL_RESULT_CHARS;
 use xclaw_core::text;
 
-use crate::{Place, text_of};
+use super::space;
+use crate::text_of;
 
 /// Leaves room for the note at its end, so that a page is never cut again.
 const PAGE_CHARS: usize = TOOL_RESULT_CHARS - 1000;
@@ -20,10 +21,10 @@ pub(super) struct Args {
     offset: Option<usize>,
 }
 
-pub(super) struct ReadFile<P>(pub P);
+pub(super) struct ReadFile;
 
 #[async_trait]
-impl<P: Place> Tool for ReadFile<P> {
+impl Tool for ReadFile {
     type Args = Args;
 
     const NAME: &'static str = "read_file";
@@ -34,8 +35,8 @@ impl<P: Place> Tool for ReadFile<P> {
 
     async fn run(&self, args: Args, context: &ToolContext) -> Result<Output, ToolError> {
         let (path, offset) = (super::guarded(&args.path)?, args.offset.unwrap_or(0));
-        let Some(content) = self.0.read(&path, context).await? else {
-            let files = self.0.list(context).await?;
+        let Some(content) = space::read(&path, context).await? else {
+            let files = space::list(context).await?;
             let advice = text::nearest(path.as_str(), files.iter().map(|file| &*file.path))
                 .map_or("这里还没有任何文件，请用户先上传。".into(), |nearest| {
                     format!("最接近的是 {nearest}；list_files 可以列出全部。")

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::json;
 use xclaw_agent::{Effect, Output, Risk, Tool, ToolContext, ToolError};
 
-use crate::{Place, document};
+use super::space;
+use crate::document;
 
 const NOT_TEXT: [&str; 10] =
     ["pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "png", "jpg", "jpeg"];
@@ -22,14 +23,14 @@ pub(super) struct Args {
     append: Option<bool>,
 }
 
-pub(super) struct WriteFile<P>(pub P);
+pub(super) struct WriteFile;
 
 #[async_trait]
-impl<P: Place> Tool for WriteFile<P> {
+impl Tool for WriteFile {
     type Args = Args;
 
     const NAME: &'static str = "write_file";
-    const EFFECT: Effect = P::WRITING;
+    const EFFECT: Effect = Effect::Stored;
     const RISK: Risk = Risk::Medium;
 
     async fn run(&self, args: Args, context: &ToolContext) -> Result<Output, ToolError> {
@@ -49,6 +50,6 @@ impl<P: Place> Tool for WriteFile<P> {
             let mark = if start.as_bytes() == &old[..] { "" } else { "\u{feff}" };
             Ok(Bytes::from(format!("{mark}{start}{}", args.content)))
         };
-        self.0.write(&path, edit, output, context).await
+        space::write(&path, edit, output, context).await
     }
 }
