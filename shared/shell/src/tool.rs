@@ -120,6 +120,22 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn reading_runs_unasked_just_when_there_is_a_sandbox() {
+        let [folder, store] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        std::fs::write(folder.path().join("a"), "words").unwrap();
+        for only_programs in [None, Some(vec!["cat".into()])] {
+            let shell = shell_in(&folder, only_programs);
+            let registry = Registry::new(vec![shell.add_to(Skill::new("x"))], &[]);
+            let args = serde_json::from_value(json!({ "command": "cat a" })).unwrap();
+            let data = registry.run("bash", args, &context_in(&store)).await.unwrap().data;
+            match shell.unconfined().await {
+                None => assert_eq!(data["stdout"], "words"),
+                Some(_) => assert_eq!(data["permission"], "unconfirmed"),
+            }
+        }
+    }
+
+    #[tokio::test]
     async fn strict_mode_runs_no_shell() {
         let folder = tempfile::tempdir().unwrap();
         let (shell, time) = (shell_in(&folder, Some(vec!["echo".into()])), Duration::from_secs(30));

@@ -9,24 +9,29 @@ const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "s
 
 /// A program that runs its arguments: its name, its options that take a value, how many operands
 /// precede the command, and whether it is harmless without options.
-const WRAPPERS: [(&str, &str, usize, bool); 19] = [
+const WRAPPERS: [(&str, &str, usize, bool); 24] = [
     ("builtin", "", 0, false),
     ("busybox", "", 0, false),
     ("chroot", "", 1, false),
+    ("chrt", "", 1, false),
     ("command", "", 0, true),
     ("doas", "-u -C", 0, false),
     ("env", "-u -C --unset --chdir", 0, true),
     ("exec", "-a", 0, false),
+    ("fakeroot", "-i -s", 0, false),
     ("flock", "-w -E --timeout", 1, false),
     ("ionice", "-c -n --class", 0, false),
     ("nice", "-n --adjustment", 0, true),
     ("nohup", "", 0, false),
+    ("pkexec", "--user", 0, false),
     ("setsid", "", 0, false),
     ("stdbuf", "-i -o -e", 0, false),
+    ("strace", "-e -o -p -s -u", 0, false),
     ("sudo", "-u -g -h -p -C -D -R -T -U --user --group --chdir", 0, false),
     ("taskset", "", 1, false),
     ("time", "-f -o --format --output", 0, true),
     ("timeout", "-k -s --kill-after --signal", 1, true),
+    ("unshare", "-S -G", 0, false),
     ("watch", "-n --interval", 0, false),
     ("xargs", "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs", 0, false),
 ];
