@@ -15,6 +15,7 @@ use xclaw_core::{Settings, SystemClock};
 use xclaw_aws::Aws;
 
 pub(crate) async fn config(file: &Path) -> Result<Config> {
+    [file, Path::new(".env")].into_iter().for_each(xclaw_process::Sandbox::keep_secret);
     let mut config = config_of(Sources::standard(file)?).await?;
     if file != Path::new(Sources::DEFAULT_FILE) && !file.exists() {
         config.settings.warnings.push(format!("the config file {} does not exist", file.display()));

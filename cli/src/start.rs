@@ -1,7 +1,7 @@
 //! `xclaw start`: the HTTP API, the chat platforms, the queues' consumer and the timer, in one process.
 
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +18,7 @@ use tower_service::Service;
 use xclaw_app::App;
 use xclaw_app::http::{self, Setup, Surface};
 use xclaw_core::SystemClock;
+use xclaw_shell::Shell;
 
 use crate::signals::Signals;
 use crate::{import, open, setup, tokens};
@@ -25,6 +26,16 @@ use crate::{import, open, setup, tokens};
 /// With `LAST_RESPONSES` it stays under the ten seconds after which Docker kills a container.
 const GRACE: Duration = Duration::from_secs(6);
 const LAST_RESPONSES: Duration = Duration::from_secs(2);
+
+/// Beside the data folder, since no command may touch that.
+fn shell_folder(data_dir: &Path) -> Result<PathBuf> {
+    let mut name = data_dir.canonicalize().unwrap_or_else(|_| data_dir.into()).into_os_string();
+    name.push("-shell");
+    let folder = PathBuf::from(name);
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| folder.canonicalize())
+        .with_context(|| format!("cannot create {}, which `bash_enabled` needs", folder.display()))
+}
 
 pub(crate) async fn run(file: &Path) -> Result<ExitCode> {
     let mut signals = Signals::catch()?;
@@ -37,6 +48,11 @@ pub(crate) async fn run(file: &Path) -> Result<ExitCode> {
         })?;
     let address = listener.local_addr()?;
     let ports = open::foundation(settings, level).await?;
+    if settings.shell.in_chat {
+        let shell = Shell::new(shell_folder(&settings.storage.data_dir)?, settings);
+        config = config.with_shell(shell.confirming_all());
+    }
+    let settings = &config.settings;
     let mut app = App::new(config.clone(), ports.clone(), Arc::new(SystemClock));
 
     import::python::announce(settings);

@@ -24,7 +24,10 @@ pub async fn run(serve: impl AsyncFnOnce(App) -> Result<(), lambda_runtime::Erro
 pub async fn start() -> Result<(Config, Ports)> {
     xclaw_files::serve_as_reader_if_asked();
     let aws = Aws::from_env();
-    let config = Config::read(&aws.with_parameters(xclaw_start::sources()?).await?)?;
+    let mut config = Config::read(&aws.with_parameters(xclaw_start::sources()?).await?)?;
+    if config.settings.shell.in_chat {
+        config.settings.warnings.push("`bash_enabled` has no effect on Lambda".into());
+    }
     let mut ports = xclaw_start::open(&aws, &config.settings).await?;
     if let Some(storage) = &config.settings.storage.aws {
         ports.scheduler = aws.scheduler(storage).await?;

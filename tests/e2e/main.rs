@@ -33,6 +33,7 @@ mod schedules;
 mod sessions;
 mod setup;
 mod setup_route;
+mod shell;
 mod skills;
 mod statements;
 mod streaming;

@@ -1,13 +1,17 @@
 //! All the settings, whichever crate reads them.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value, json};
-use xclaw_agent::{Persona, Skill};
+use xclaw_agent::{Approver, Persona, Skill};
 use xclaw_channels::Channels;
 use xclaw_core::Settings;
 use xclaw_core::settings::{Reader, SettingsError, Sources};
 use xclaw_mcp::McpSettings;
 use xclaw_skills::SkillSettings;
 use xclaw_web::WebToolSettings;
+
+use crate::quick::shell::Waiting;
 
 #[derive(Clone)]
 #[non_exhaustive]
@@ -24,6 +28,14 @@ impl Config {
         self
     }
 
+    /// Adds a shell whose commands wait until an administrator confirms them with `/run`.
+    pub fn with_shell(mut self, skill: Skill) -> Self {
+        let waiting = Arc::new(Waiting::new(skill.clone()));
+        let approver: Arc<dyn Approver> = waiting.clone();
+        self.extensions.waiting = Some(waiting);
+        self.with_skills([skill.asking(&approver)])
+    }
+
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
         let (settings, (channels, extensions)) = Settings::read_with(sources, read_beyond_core)?;
         Ok(Self { settings, channels, extensions })
@@ -38,6 +50,7 @@ pub(crate) struct Extensions {
     pub own: Vec<Skill>,
     pub persona: Option<Persona>,
     pub skills: SkillSettings,
+    pub waiting: Option<Arc<Waiting>>,
     pub web: WebToolSettings,
 }
 
@@ -84,6 +97,7 @@ fn read_beyond_core(keys: &mut Reader) -> Result<(Channels, Extensions), Setting
         own: Vec::new(),
         persona: Persona::read(keys)?,
         skills: SkillSettings::read(keys)?,
+        waiting: None,
         web: WebToolSettings::read(keys)?,
     };
     Ok((Channels::read(keys)?, extensions))

@@ -18,7 +18,7 @@ const END_CHARS: usize = 2000;
 /// 在工作区运行 shell 命令。沙箱内没有网络，只有工作区可写
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Args {
-    command: String,
+    pub command: String,
     /// 秒，默认 30
     #[schemars(range(min = 1, max = 120))]
     timeout: Option<u64>,

@@ -1,14 +1,18 @@
 //! A copy of a skill's files for one run of its code, and what that run leaves there.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio::process::Command;
 use xclaw_agent::Output;
 use xclaw_core::limits::UPLOAD_BYTES;
+use xclaw_process::Sandbox;
 
 use crate::package::{self, Package};
+use crate::settings::Host;
 use crate::{SkillError, manifest};
 
 const MOST_ATTACHMENTS: usize = 10;
@@ -45,8 +49,33 @@ impl Scratch {
         self.root.path().join("skill")
     }
 
-    pub(crate) fn temporary(&self) -> PathBuf {
+    fn temporary(&self) -> PathBuf {
         self.root.path().join("tmp")
+    }
+
+    /// `program` at work in this copy: in a sandbox that also shows `readable`, if there is one.
+    pub(crate) async fn command(
+        &self,
+        program: &OsStr,
+        readable: &[&Path],
+        host: &Host,
+    ) -> Command {
+        let mut command = match Sandbox::around(&self.folder()).await {
+            Ok(mut sandbox) => {
+                for path in readable {
+                    sandbox.read(path);
+                }
+                sandbox
+                    .write(&self.temporary())
+                    .hide(&host.data_dir)
+                    .keep_network()
+                    .command(program)
+            }
+            Err(_) => xclaw_process::command(program),
+        };
+        command.current_dir(self.folder());
+        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.temporary())));
+        command
     }
 
     /// The files that are new or changed.

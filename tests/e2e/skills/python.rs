@@ -1,6 +1,6 @@
 //! Python skills, run by the `python3` on the path.
 
-use std::fs;
+use std::net::TcpListener;
 
 use serde_json::{Value, json};
 use xclaw_testkit::product::{Client, Product, send};
@@ -14,6 +14,14 @@ async fn with_desk() -> Product {
     let product = with_variable(obedient().await, "DESK_TOKEN", "desk-secret-0123");
     write(&product, &format!("{FOLDER}/desk.py"), DESK);
     with_variable(product, "OTHER_TOKEN", "other-secret-0123")
+}
+
+/// A listener, and a line of Python that calls it. A file would not leave the sandbox.
+fn doorbell() -> (TcpListener, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    (listener, format!("import socket; socket.create_connection(('127.0.0.1', {port})).close()"))
 }
 
 async fn call_as(server: &Client, chat: &str, tool: &str, arguments: Value) -> Value {
@@ -94,8 +102,8 @@ async fn a_call_gets_no_secret_but_its_own_and_its_files_come_back() {
 #[tokio::test]
 async fn each_file_is_imported_once_and_a_broken_one_leaves_the_rest_working() {
     let product = with_desk().await.set("python_skill_timeout", 6);
-    let log = product.home().join("imports");
-    let counted = |text: &str| format!("open({log:?}, 'a').write('x')\n{text}");
+    let (bell, ring) = doorbell();
+    let counted = |text: &str| format!("{ring}\n{text}");
     for (name, text) in [
         ("desk", DESK),
         ("stuck", "import time\ntime.sleep(600)"),
@@ -105,11 +113,11 @@ async fn each_file_is_imported_once_and_a_broken_one_leaves_the_rest_working() {
         write(&product, &format!("{FOLDER}/{name}.py"), counted(text));
     }
     write(&product, &format!("{FOLDER}/typo.py"), "def (");
-    let imports = || fs::read(&log).unwrap().len();
+    let new_imports = || bell.incoming().map_while(Result::ok).count();
 
-    for _ in 0..2 {
+    for expected in [3, 0] {
         assert_eq!(product.run(&["chat", "-m", "你好"]).await.stdout, "好\n");
-        assert_eq!(imports(), 3);
+        assert_eq!(new_imports(), expected);
     }
     let server = product.start().await;
     let (list, hung) = tokio::join!(product.run(&["skill", "list"]), act(&server, "hang"));
@@ -131,10 +139,10 @@ async fn nothing_runs_without_an_interpreter_or_without_leave() {
         ("XCLAW_ENABLED_SKILLS", "memory", "disabled"),
     ] {
         let product = with_variable(obedient().await, variable, value);
-        let mark = product.home().join("ran");
-        write(&product, "desk.py", format!("open({mark:?}, 'w')\n{DESK}"));
+        let (bell, ring) = doorbell();
+        write(&product, "desk.py", format!("{ring}\n{DESK}"));
         assert!(product.run(&["skill", "install", "desk.py"]).await.ok);
         assert_has(row(&product, "desk").await, state);
-        assert!(!mark.exists());
+        assert!(bell.accept().is_err());
     }
 }

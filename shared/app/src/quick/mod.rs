@@ -11,6 +11,7 @@ mod portfolio;
 mod push;
 mod record;
 mod report;
+pub(crate) mod shell;
 mod tasks;
 mod watch;
 
@@ -36,6 +37,7 @@ pub(crate) enum Command {
     Backtest(String),
     Brief(String),
     Confirm(String),
+    Run(String),
     Report(String),
     Link(String),
     Unlink,
@@ -90,6 +92,7 @@ impl Command {
             ("portfolio", words) => Some(Self::Portfolio(words.into())),
             ("backtest", words) => Some(Self::Backtest(words.into())),
             ("confirm", code) => confirm::digits(code).map(Self::Confirm),
+            ("run", code) => confirm::digits(code).map(Self::Run),
             ("brief", words) => Some(Self::Brief(words.into())),
             ("report" | "reports", words) => Some(Self::Report(words.into())),
             ("quote", symbols) => {
@@ -127,6 +130,7 @@ impl Command {
             Self::Backtest(words) => return Ok(backtest::run(app, owner, &words).await?),
             Self::Brief(words) => brief::run(app, request, &words).await?,
             Self::Confirm(code) => return confirm::run(app, request, &code).await,
+            Self::Run(code) => shell::run(app, request, &code).await?,
             Self::Report(words) => return Ok(report::run(app, owner, &words).await?),
             Self::Link(code) => link::link(app.db(), owner, &code).await?,
             Self::Unlink => link::unlink(app.db(), owner).await?,

@@ -65,16 +65,15 @@ async fn spawn(
     host: &Host,
 ) -> std::io::Result<Finished> {
     let mut words = interpreter.into_iter().chain([copy.folder().join(&call.path).into()]);
-    let mut command = xclaw_process::command(words.next().unwrap_or_default());
+    let mut command = copy.command(&words.next().unwrap_or_default(), &[], host).await;
     let variables =
         call.variables.iter().filter_map(|name| Some((name, host.variables.get(name)?)));
-    command.args(words).args(&call.args).current_dir(copy.folder()).envs(variables);
+    command.args(words).args(&call.args).envs(variables);
     command.envs([
         ("PYTHONUTF8", "1"),
         ("PYTHONUNBUFFERED", "1"),
         ("PYTHONDONTWRITEBYTECODE", "1"),
     ]);
-    command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, copy.temporary())));
     xclaw_process::run(&mut command, b"", Limits { time: TIME, output_bytes: CAPTURED_BYTES }).await
 }
 

@@ -17,6 +17,7 @@ use xclaw_process::Group;
 use super::owner;
 use crate::SkillError;
 use crate::scratch::Scratch;
+use crate::settings::Host;
 
 pub(super) const PACKAGE: [(&str, &str); 7] = [
     ("__init__.py", include_str!("../../python/xclaw/__init__.py")),
@@ -63,6 +64,9 @@ pub(super) struct Run<'a> {
     pub interpreter: &'a Path,
     pub variables: Vec<(&'a str, &'a str)>,
     pub scratch: &'a Scratch,
+    pub host: &'a Host,
+    /// The folder of the skill's file, if that is not the copy.
+    pub beside: Option<&'a Path>,
     pub time: Duration,
     /// Whose data the child may ask for.
     pub context: Option<&'a ToolContext>,
@@ -71,10 +75,11 @@ pub(super) struct Run<'a> {
 impl Run<'_> {
     pub(super) async fn finish<T: DeserializeOwned>(self, job: &Value) -> Result<T, Fault> {
         let package = tokio::task::spawn_blocking(unpack).await.map_err(io::Error::other)??;
-        let mut command = xclaw_process::command(self.interpreter);
+        let readable: Vec<_> = self.beside.into_iter().chain([package.path()]).collect();
+        let mut command =
+            self.scratch.command(self.interpreter.as_os_str(), &readable, self.host).await;
         command.args(["-B", "-u", "-X", "utf8"]).arg(package.path().join("launch.py"));
-        command.current_dir(self.scratch.folder()).envs(self.variables.iter().copied());
-        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.scratch.temporary())));
+        command.envs(self.variables.iter().copied());
         let mut group = Group::spawn(&mut command)?;
         let child = &mut group.child;
         let (Some(stdin), Some(stdout), Some(stderr)) =

@@ -75,11 +75,20 @@ impl Launch<'_> {
             Place::Local(path) => std::path::absolute(path)?,
             _ => scratch.folder().join(name),
         };
+        let beside = file.parent().filter(|_| matches!(self.place, Place::Local(_)));
         let (call, context) = call.unzip();
         let (file, settings) = (file.to_string_lossy(), &self.host.shown);
         let job = json!({ "source": source, "file": file, "settings": settings, "call": call });
         let (interpreter, variables) = (self.interpreter, self.variables());
-        let run = Run { interpreter, variables, scratch: &scratch, time, context };
+        let run = Run {
+            interpreter,
+            variables,
+            scratch: &scratch,
+            host: self.host,
+            beside,
+            time,
+            context,
+        };
         let answer = run.finish(&job).await?;
         Ok((answer, scratch))
     }
