@@ -6,16 +6,6 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use xclaw_agent::{Approver, Decision, Question};
 
-/// `--auto-approve`.
-pub(crate) struct Everything;
-
-#[async_trait]
-impl Approver for Everything {
-    async fn decide(&self, _: Question<'_>) -> Decision {
-        Decision::Yes
-    }
-}
-
 /// The person at the terminal, if a question would reach one.
 pub(crate) fn person() -> Option<Arc<dyn Approver>> {
     (cfg!(unix) && stderr().is_terminal()).then(|| Arc::new(Person::default()) as _)

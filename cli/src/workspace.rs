@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use xclaw_agent::AutoApprove;
 use xclaw_app::App;
 use xclaw_workspace::Workspace;
 
-use crate::approval::{self, Everything};
-use crate::open;
+use crate::{approval, open};
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -45,7 +45,7 @@ impl Options {
             drop(open::ports(&config.settings).await?);
             let workspace = Workspace::open(folder, &config.settings)
                 .with_context(|| format!("cannot use {} as the workspace", folder.display()))?;
-            let approver = self.auto_approve.then(|| Arc::new(Everything) as _);
+            let approver = self.auto_approve.then(|| Arc::new(AutoApprove) as _);
             let approver = approver.or_else(approval::person);
             config = config.with_skills([workspace.skill(approver)]);
             opened = Some(workspace);

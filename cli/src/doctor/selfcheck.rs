@@ -14,7 +14,6 @@ use xclaw_shell::Shell;
 use xclaw_workspace::Workspace;
 
 use super::{Grade, Report};
-use crate::approval::Everything;
 use crate::args::web_owner;
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -71,7 +70,7 @@ impl Scratch {
     async fn rehearse(&self) -> Result<[String; 3]> {
         let ports = xclaw_local::open(&self.folder.path().join("data"), Arc::new(SystemClock))?;
         let owner = web_owner(OwnerId::DEFAULT_CHAT_ID, &self.settings)?;
-        let skill = self.workspace.skill(Some(Arc::new(Everything)));
+        let skill = self.workspace.skill(Some(Arc::new(AutoApprove)));
         let calls = vec![
             ("write_file", json!({ "path": "note.txt", "content": "写入自检" })),
             ("read_file", json!({ "path": "note.txt" })),

@@ -29,7 +29,8 @@ pub use persona::Persona;
 pub use plan::{Plan, planning};
 pub use sub_agent::sub_agent;
 pub use tool::{
-    Approver, Catalog, Decision, Description, Effect, Initiator, Offer, Output, Question, Registry,
-    Risk, Ruling, Runner, Skill, Tool, ToolContext, ToolError, ToolOutcome, Toolbox,
+    Approver, AutoApprove, Catalog, Decision, Description, Effect, Initiator, Offer, Output,
+    Question, Registry, Risk, Ruling, Runner, Skill, Tool, ToolContext, ToolError, ToolOutcome,
+    Toolbox,
 };
 pub use turn::{Ending, Failure, Input, Job, Status, TurnId, TurnRequest};

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use xclaw_agent::{
-    Approver, Decision, Description, Effect, Output, Question, Ruling, Runner, Skill, Tool,
-    ToolContext, ToolError,
+    Approver, AutoApprove, Description, Effect, Output, Ruling, Runner, Skill, Tool, ToolContext,
+    ToolError,
 };
 use xclaw_llm::ToolDefinition;
 use xclaw_shell::Shell;
@@ -29,7 +29,7 @@ pub(crate) async fn coding_tools(
     task: &Task,
     with_skills: bool,
 ) -> [Skill; 2] {
-    let approver = task.approve.then(|| Arc::new(Everything) as Arc<dyn Approver>);
+    let approver = task.approve.then(|| Arc::new(AutoApprove) as Arc<dyn Approver>);
     let mut real = workspace.skill(approver.clone());
     if !with_skills {
         real = real.with_trigger(&[], String::new());
@@ -53,15 +53,6 @@ pub(crate) async fn coding_tools(
     }
     // Of two tools with one name, the registry keeps the first.
     [approver.iter().fold(stand_ins, Skill::asking), real]
-}
-
-struct Everything;
-
-#[async_trait]
-impl Approver for Everything {
-    async fn decide(&self, _: Question<'_>) -> Decision {
-        Decision::Yes
-    }
 }
 
 const OFF: &str = "这个工具在当前环境中不可用。";

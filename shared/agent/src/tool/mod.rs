@@ -29,7 +29,7 @@ use xclaw_core::repo::files::Attachment;
 pub use context::{Initiator, ToolContext};
 pub(crate) use discovery::target;
 pub(crate) use invocation::Invocation;
-pub use permission::{Approver, Decision, Question, Ruling};
+pub use permission::{Approver, AutoApprove, Decision, Question, Ruling};
 pub(crate) use purse::Purse;
 pub use registry::Registry;
 use skill::Entry;

@@ -37,6 +37,16 @@ pub trait Approver: Send + Sync {
     async fn decide(&self, question: Question<'_>) -> Decision;
 }
 
+/// Confirms whatever it is asked. A denial is never put to it.
+pub struct AutoApprove;
+
+#[async_trait]
+impl Approver for AutoApprove {
+    async fn decide(&self, _: Question<'_>) -> Decision {
+        Decision::Yes
+    }
+}
+
 const NOBODY: &str = "这个操作需要确认，但现在没有人可以确认。";
 
 impl Entry {

@@ -9,8 +9,9 @@ const MOST_CHARS: usize = 200;
 const FORBIDDEN: &str = "<>:\"|?*";
 /// Each also with any extension, as in `.env.local` and `credentials.json`.
 const SENSITIVE_NAMES: &str = ".aws .azure .docker .env .envrc .git .git-credentials .gnupg .kube \
-    .netrc .npmrc .pgpass .pypirc .ssh auth_profiles credentials id_dsa id_ecdsa id_ed25519 id_rsa \
-    passwd store.sqlite3 web_auth_token wechat_account xclaw.config.yaml xclaw.data xclaw.db";
+    .netrc .npmrc .pgpass .pypirc .ssh admin_token auth_profiles credentials id_dsa id_ecdsa \
+    id_ed25519 id_rsa passwd store.sqlite3 web_auth_token wechat_account xclaw.config.yaml \
+    xclaw.data xclaw.db";
 const SENSITIVE_ENDINGS: [&str; 5] = [".env", ".key", ".p12", ".pem", ".pfx"];
 
 /// Why a path is refused. The model and people read it.
