@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::json;
+use xclaw_agent::AutoApprove;
 use xclaw_app::{Config, rehearsal};
 use xclaw_core::settings::Sources;
 use xclaw_core::{OwnerId, Settings, SystemClock, id};

@@ -84,7 +84,8 @@ fn ends(stream: &Captured) -> (String, bool) {
     (format!("{start}{gap}{end}"), is_cut)
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use serde_json::Value;
     use xclaw_agent::{Registry, Skill, ToolOutcome};

@@ -5,7 +5,8 @@ mod places;
 mod programs;
 mod reading;
 mod syntax;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 mod word;
 

@@ -5,7 +5,8 @@ mod clone;
 mod history;
 mod repository;
 mod test_runner;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests;
 
 use xclaw_agent::{Ruling, Skill};
