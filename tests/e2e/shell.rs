@@ -50,3 +50,24 @@ async fn only_an_administrator_is_asked() {
     assert!(!server.say("a", "ls").await.contains("/run"));
     assert_has(server.say("a", "/run").await, "只有管理员");
 }
+
+#[tokio::test]
+async fn settings_that_came_with_a_repository_are_refused() {
+    for (file, content) in [("xclaw.config.yaml", "model: theirs"), (".env", "xclaw_model=theirs")]
+    {
+        let product = crate::product()
+            .await
+            .with_variables([("PATH".into(), std::env::var("PATH").unwrap())].into());
+        let git = |args: &[&str]| {
+            let mut git = std::process::Command::new("git");
+            assert!(git.current_dir(product.home()).args(args).output().unwrap().status.success());
+        };
+        let list = || product.run(&["tool", "list", "--workspace", "."]);
+        std::fs::write(product.home().join(file), content).unwrap();
+        git(&["init"]);
+        assert!(list().await.ok, "a file of the user's own is read");
+
+        git(&["add", "--force", file]);
+        assert_has(list().await.stderr, &format!("{file} came with this repository"));
+    }
+}

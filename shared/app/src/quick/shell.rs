@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 use xclaw_agent::{
-    Approver, Decision, Initiator, Question, Registry, Skill, ToolContext, TurnRequest,
+    Approver, AutoApprove, Decision, Initiator, Question, Registry, Skill, ToolContext, TurnRequest,
 };
 use xclaw_core::db::DbError;
 use xclaw_core::id;
@@ -38,15 +38,6 @@ struct Call {
     expires: Timestamp,
 }
 
-struct Confirmed;
-
-#[async_trait]
-impl Approver for Confirmed {
-    async fn decide(&self, _: Question<'_>) -> Decision {
-        Decision::Yes
-    }
-}
-
 #[async_trait]
 impl Approver for Waiting {
     async fn decide(&self, question: Question<'_>) -> Decision {
@@ -68,7 +59,7 @@ impl Approver for Waiting {
 
 impl Waiting {
     pub(crate) fn new(skill: Skill) -> Self {
-        let approver: Arc<dyn Approver> = Arc::new(Confirmed);
+        let approver: Arc<dyn Approver> = Arc::new(AutoApprove);
         Self { confirmed: skill.asking(&approver), calls: Mutex::default() }
     }
 
