@@ -15,7 +15,7 @@ impl Entry {
         arguments: &Map<String, Value>,
         context: &ToolContext,
     ) -> Result<Output, ToolError> {
-        let (deadline, mut pauses) = (Instant::now() + self.timeout, PAUSES.into_iter());
+        let (first, mut pauses) = (Instant::now(), PAUSES.into_iter());
         loop {
             let began = Instant::now();
             let error = match self.runner.run_json(arguments, context).await {
@@ -23,7 +23,7 @@ impl Entry {
                 outcome => return outcome,
             };
             // An attempt that the time limit cut off would hide the cause.
-            let fits = |pause: &Duration| Instant::now() + *pause + began.elapsed() < deadline;
+            let fits = |pause: &Duration| first.elapsed() + *pause + began.elapsed() < self.timeout;
             match pauses.next().filter(fits) {
                 Some(pause) => sleep(pause).await,
                 None => return Err(error),
