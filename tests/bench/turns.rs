@@ -64,9 +64,12 @@ async fn main() {
     );
 }
 
-/// The defaults, but for a rate limit that counts every turn and refuses none.
+/// The defaults, but for a rate limit and a daily budget that count every turn and refuse none.
 async fn product(model: ModelServer) -> Product {
-    Product::new(env!("CARGO_BIN_EXE_xclaw"), model).await.set("rate_limit_per_minute", 10_000_000)
+    Product::new(env!("CARGO_BIN_EXE_xclaw"), model)
+        .await
+        .set("rate_limit_per_minute", 10_000_000)
+        .set("daily_token_budget", 1_000_000_000)
 }
 
 async fn unlogged() -> Product {
