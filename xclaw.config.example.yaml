@@ -158,8 +158,8 @@ web_auth_token: ""
 
 # Offer `bash` in chat to administrators, who confirm each command.
 #bash_enabled: false
-# Run only the listed programs, one at a time and without a shell.
-#shell_strict: false
+# Run only the listed programs, one at a time and without a shell. It is off by default.
+#shell_strict: true
 #shell_programs: [ls, cat, git]
 
 # --- Chat platforms: docs/channels/README.md has the steps for each ---
