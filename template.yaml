@@ -1,6 +1,6 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
-Description: XClaw, an AI assistant for Chinese investors. See docs/deployment.md.
+Description: XClaw, an AI assistant for Chinese investors. See docs/stack.md.
 
 Parameters:
   SsmPath:
@@ -9,16 +9,73 @@ Parameters:
     AllowedPattern: ^(/[A-Za-z0-9_.-]+)+$
     ConstraintDescription: must look like /xclaw, with no slash at the end
     Description: The folder in SSM Parameter Store that holds the settings, secrets included.
+  SettingsRevision:
+    Type: String
+    Default: ""
+    MaxLength: 256
+    Description: Any text. Changing it restarts every function, which then reads the settings anew.
+  Architecture:
+    Type: String
+    Default: x86_64
+    AllowedValues: [x86_64, arm64]
+    Description: What the binaries in target/lambda were built for.
   LogRetentionDays:
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 90, 180, 365]
-  PushConcurrency:
+  AlarmEmail:
+    Type: String
+    Default: ""
+    AllowedPattern: ^([^@\s]+@[^@\s]+\.[^@\s]+)?$
+    ConstraintDescription: must be one e-mail address, or empty
+    Description: Where alarms and the budget's warnings go. Confirm the subscription that it is sent.
+  MonthlyBudget:
     Type: Number
-    Default: 5
+    Default: 0
+    MinValue: 0
+    Description: For the whole account, in US dollars, or yuan in the China regions. It needs AlarmEmail. 0 sets none.
+  # A new account may run only 10 functions at once. These two leave 4 for the API and the webhooks.
+  ChatConcurrency:
+    Type: Number
+    Default: 4
     MinValue: 2
     MaxValue: 1000
-    Description: How many workers may send pushes at once. The rest are kept for chats.
+    Description: How many workers may run queued turns at once.
+  PushConcurrency:
+    Type: Number
+    Default: 2
+    MinValue: 2
+    MaxValue: 1000
+    Description: How many workers may send pushes at once.
+  ChatUrlConcurrency:
+    Type: Number
+    Default: 0
+    MinValue: 0
+    Description: Caps ChatUrl by reserving this many instances, which a new account cannot. 0 sets no cap.
+  ApiRateLimit:
+    Type: Number
+    Default: 25
+    MinValue: 1
+    Description: The requests a second that the gateway lets through to each function.
+  DomainName:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(([a-z0-9-]+\.)+[a-z0-9-]+)?$
+    ConstraintDescription: must be a lower-case host name such as xclaw.example.com, or empty
+    Description: Serves the gateway under this name. It needs CertificateArn, HostedZoneId or both.
+  CertificateArn:
+    Type: String
+    Default: ""
+    Description: An ACM certificate for DomainName in this region. Without it, the stack requests one.
+  HostedZoneId:
+    Type: String
+    Default: ""
+    Description: The Route 53 zone of DomainName. Without it, point a CNAME at the output DomainTarget.
+  FixedOutboundAddress:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Calls the chat platforms from one address. It costs from about 37 US dollars a month.
   PythonRuntime:
     Type: String
     Default: none
@@ -59,9 +116,44 @@ Parameters:
     AllowedValues: ["true", "false"]
     Description: Serves a WeChat Official Account. Store its wechat_mp_* settings first.
 
+Rules:
+  DomainHasCertificate:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Or [!Not [!Equals [!Ref CertificateArn, ""]], !Not [!Equals [!Ref HostedZoneId, ""]]]
+        AssertDescription: DomainName needs CertificateArn, or HostedZoneId to validate a new certificate.
+
 Conditions:
   # The China regions have none. There, the api function serves the chat routes too.
   HasFunctionUrls: !Not [!Equals [!Ref AWS::Partition, aws-cn]]
+  HasChatCap: !Not [!Equals [!Ref ChatUrlConcurrency, "0"]]
+  HasDomain: !Not [!Equals [!Ref DomainName, ""]]
+  HasFixedAddress: !Equals [!Ref FixedOutboundAddress, "true"]
+  # CloudFormation knows budgets in these regions alone, and Hong Kong is not among them.
+  KnowsBudgets: !Or
+    - !Or
+      - !Equals [!Ref AWS::Region, ap-northeast-1]
+      - !Equals [!Ref AWS::Region, ap-northeast-2]
+      - !Equals [!Ref AWS::Region, ap-south-1]
+      - !Equals [!Ref AWS::Region, ap-southeast-1]
+      - !Equals [!Ref AWS::Region, ap-southeast-2]
+      - !Equals [!Ref AWS::Region, cn-north-1]
+      - !Equals [!Ref AWS::Region, cn-northwest-1]
+    - !Or
+      - !Equals [!Ref AWS::Region, ca-central-1]
+      - !Equals [!Ref AWS::Region, eu-central-1]
+      - !Equals [!Ref AWS::Region, eu-west-1]
+      - !Equals [!Ref AWS::Region, eu-west-2]
+      - !Equals [!Ref AWS::Region, eu-west-3]
+      - !Equals [!Ref AWS::Region, sa-east-1]
+      - !Equals [!Ref AWS::Region, us-east-1]
+      - !Equals [!Ref AWS::Region, us-east-2]
+      - !Equals [!Ref AWS::Region, us-west-1]
+      - !Equals [!Ref AWS::Region, us-west-2]
+  HasBudget: !And
+    - !Condition KnowsBudgets
+    - !Not [!Equals [!Ref MonthlyBudget, "0"]]
+    - !Not [!Equals [!Ref AlarmEmail, ""]]
   HasPython: !Not [!Equals [!Ref PythonRuntime, none]]
   HasPythonLayer: !And [!Condition HasPython, !Not [!Equals [!Ref PythonLayerArn, ""]]]
   HasMcp: !Equals [!Ref McpEnabled, "true"]
@@ -72,11 +164,16 @@ Conditions:
   HasWechatMp: !Equals [!Ref WechatMpEnabled, "true"]
 
 Globals:
+  HttpApi:
+    # Each route has an allowance of its own.
+    DefaultRouteSettings:
+      ThrottlingRateLimit: !Ref ApiRateLimit
+      ThrottlingBurstLimit: !Ref ApiRateLimit
   Function:
     Runtime: !If [HasPython, !Ref PythonRuntime, provided.al2023]
     Layers: !If [HasPythonLayer, [!Ref PythonLayerArn], !Ref AWS::NoValue]
     Handler: bootstrap
-    Architectures: [x86_64]
+    Architectures: [!Ref Architecture]
     # Waiting for the model is billed by memory, and is most of a turn.
     MemorySize: 256
     LoggingConfig:
@@ -86,6 +183,8 @@ Globals:
         # A managed runtime starts its wrapper in place of its own loop, so Python is only at hand.
         AWS_LAMBDA_EXEC_WRAPPER: !If [HasPython, /var/task/bootstrap, !Ref AWS::NoValue]
         PYTHONPATH: !If [HasPythonLayer, /opt/python, !Ref AWS::NoValue]
+        # Nothing reads it: Lambda replaces a function's instances when its environment changes.
+        SETTINGS_REVISION: !Ref SettingsRevision
         XCLAW_STORE: dynamodb
         XCLAW_DYNAMODB_TABLE: !Ref Table
         XCLAW_QUEUE_URL: !Ref Turns
@@ -120,12 +219,18 @@ Resources:
         - { AttributeName: sk, KeyType: RANGE }
       TimeToLiveSpecification: { AttributeName: expires, Enabled: true }
       PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+      SSESpecification: { SSEEnabled: true }
 
   Blobs:
     Type: AWS::S3::Bucket
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+          - ServerSideEncryptionByDefault: { SSEAlgorithm: AES256 }
+      OwnershipControls:
+        Rules: [{ ObjectOwnership: BucketOwnerEnforced }]
       PublicAccessBlockConfiguration:
         BlockPublicAcls: true
         BlockPublicPolicy: true
@@ -134,6 +239,22 @@ Resources:
       LifecycleConfiguration:
         Rules:
           - { Prefix: expiring/, ExpirationInDays: 8, Status: Enabled }
+
+  BlobsOverTlsOnly:
+    Type: AWS::S3::BucketPolicy
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Bucket: !Ref Blobs
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt Blobs.Arn, !Sub "${Blobs.Arn}/*"]
+            Condition:
+              Bool: { aws:SecureTransport: "false" }
 
   Turns:
     Type: AWS::SQS::Queue
@@ -145,6 +266,7 @@ Resources:
       # that, so a crash does not silence a conversation for this long.
       VisibilityTimeout: 960
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt DeadLetters.Arn
         # A backstop: the worker itself gives up on a turn that makes no progress.
@@ -158,6 +280,7 @@ Resources:
       FifoQueue: true
       VisibilityTimeout: 960
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt DeadLetters.Arn
         maxReceiveCount: 20
@@ -169,6 +292,7 @@ Resources:
     UpdateReplacePolicy: Delete
     Properties:
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
 
   Schedules:
     Type: AWS::Scheduler::ScheduleGroup
@@ -180,6 +304,7 @@ Resources:
     Properties:
       FifoQueue: true
       MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
 
   Logs:
     Type: AWS::Logs::LogGroup
@@ -188,88 +313,77 @@ Resources:
     Properties:
       RetentionInDays: !Ref LogRetentionDays
 
-  # The roles are written out because those that SAM makes may read every queue of the account.
-  RunTurns:
-    Type: AWS::IAM::ManagedPolicy
+  Roles:
+    Type: AWS::Serverless::Application
     Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action:
-              - dynamodb:DeleteItem
-              - dynamodb:GetItem
-              - dynamodb:PutItem
-              - dynamodb:Query
-              - dynamodb:UpdateItem
-            Resource: !GetAtt Table.Arn
-          - Effect: Allow
-            Action: [s3:DeleteObject, s3:GetObject, s3:PutObject]
-            Resource: !Sub ${Blobs.Arn}/*
-          - Effect: Allow
-            Action: s3:ListBucket
-            Resource: !GetAtt Blobs.Arn
-          - Effect: Allow
-            Action: sqs:SendMessage
-            Resource: [!GetAtt Turns.Arn, !GetAtt Pushes.Arn, !GetAtt DeadLetters.Arn]
-          - Effect: Allow
-            Action:
-              - scheduler:CreateSchedule
-              - scheduler:DeleteSchedule
-              - scheduler:GetSchedule
-              - scheduler:UpdateSchedule
-            Resource: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${Schedules}/*
-          # IAM cannot limit this one to a group.
-          - { Effect: Allow, Action: scheduler:ListSchedules, Resource: "*" }
-          - Effect: Allow
-            Action: iam:PassRole
-            Resource: !GetAtt SchedulerRole.Arn
-            Condition:
-              StringEquals: { iam:PassedToService: scheduler.amazonaws.com }
-          - Effect: Allow
-            Action: ssm:GetParametersByPath
-            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}
-          - Effect: Allow
-            Action: [logs:CreateLogStream, logs:PutLogEvents]
-            Resource: !GetAtt Logs.Arn
+      Location: infra/stacks/roles.yaml
+      Parameters:
+        Table: !GetAtt Table.Arn
+        Bucket: !GetAtt Blobs.Arn
+        Turns: !GetAtt Turns.Arn
+        Pushes: !GetAtt Pushes.Arn
+        DeadLetters: !GetAtt DeadLetters.Arn
+        FailedFirings: !GetAtt FailedFirings.Arn
+        Logs: !GetAtt Logs.Arn
+        SchedulerRole: !GetAtt SchedulerRole.Arn
+        Schedules: !Sub arn:${AWS::Partition}:scheduler:${AWS::Region}:${AWS::AccountId}:schedule/${Schedules}
+        Settings: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}
 
-  WebRole:
-    Type: AWS::IAM::Role
+  Alarms:
+    Type: AWS::Serverless::Application
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
-      ManagedPolicyArns: [!Ref RunTurns]
+      Location: infra/stacks/alarms.yaml
+      Parameters:
+        Email: !Ref AlarmEmail
+        Deployment: !Ref Table
+        Gateway: !Ref ServerlessHttpApi
+        Turns: !GetAtt Turns.QueueName
+        Pushes: !GetAtt Pushes.QueueName
+        DeadLetters: !GetAtt DeadLetters.QueueName
+        FailedFirings: !GetAtt FailedFirings.QueueName
+        Chat: !If [HasFunctionUrls, !Ref Chat, ""]
+        Worker: !Ref Worker
+        ScheduledTask: !Ref ScheduledTask
+        MarketPush: !Ref MarketPush
+        PriceAlerts: !Ref PriceAlerts
+        Maintenance: !Ref Maintenance
 
-  WorkerRole:
-    Type: AWS::IAM::Role
+  Budget:
+    Type: AWS::Serverless::Application
+    Condition: HasBudget
     Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
-      ManagedPolicyArns: [!Ref RunTurns]
-      Policies:
-        - PolicyName: ConsumeQueues
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action:
-                  - sqs:ChangeMessageVisibility
-                  - sqs:DeleteMessage
-                  - sqs:GetQueueAttributes
-                  - sqs:ReceiveMessage
-                Resource: [!GetAtt Turns.Arn, !GetAtt Pushes.Arn]
+      Location: infra/stacks/budget.yaml
+      Parameters: { Email: !Ref AlarmEmail, Amount: !Ref MonthlyBudget }
+
+  Domain:
+    Type: AWS::Serverless::Application
+    Condition: HasDomain
+    Properties:
+      Location: infra/stacks/domain.yaml
+      Parameters:
+        DomainName: !Ref DomainName
+        CertificateArn: !Ref CertificateArn
+        HostedZoneId: !Ref HostedZoneId
+        Gateway: !Ref ServerlessHttpApi
+        Stage: !Ref ServerlessHttpApiApiGatewayDefaultStage
+
+  # The worker delivers to the platforms. The API signs mini-program users in and checks credentials.
+  Outbound:
+    Type: AWS::Serverless::Application
+    Condition: HasFixedAddress
+    Properties:
+      Location: infra/stacks/outbound.yaml
+      Parameters:
+        RoleNames: !GetAtt Roles.Outputs.PlatformCallers
 
   Chat:
     Type: AWS::Serverless::Function
     Condition: HasFunctionUrls
     Properties:
       CodeUri: target/lambda/chat
-      Role: !GetAtt WebRole.Arn
+      Role: !GetAtt Roles.Outputs.Chat
       Timeout: 900
+      ReservedConcurrentExecutions: !If [HasChatCap, !Ref ChatUrlConcurrency, !Ref AWS::NoValue]
       FunctionUrlConfig:
         # The function checks the bearer token itself, and serves nobody while none is set.
         AuthType: NONE
@@ -279,8 +393,13 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: target/lambda/api
-      Role: !GetAtt WebRole.Arn
+      Role: !GetAtt Roles.Outputs.Api
       Timeout: 30
+      VpcConfig: !If
+        - HasFixedAddress
+        - SubnetIds: [!GetAtt Outbound.Outputs.Subnet]
+          SecurityGroupIds: [!GetAtt Outbound.Outputs.SecurityGroup]
+        - !Ref AWS::NoValue
       Events:
         EveryRoute:
           Type: HttpApi
@@ -290,7 +409,7 @@ Resources:
     Condition: HasMcp
     Properties:
       CodeUri: target/lambda/mcp
-      Role: !GetAtt WebRole.Arn
+      Role: !GetAtt Roles.Outputs.Mcp
       Timeout: 30
       Events:
         Endpoint:
@@ -303,8 +422,13 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: target/lambda/worker
-      Role: !GetAtt WorkerRole.Arn
+      Role: !GetAtt Roles.Outputs.Worker
       Timeout: 900
+      VpcConfig: !If
+        - HasFixedAddress
+        - SubnetIds: [!GetAtt Outbound.Outputs.Subnet]
+          SecurityGroupIds: [!GetAtt Outbound.Outputs.SecurityGroup]
+        - !Ref AWS::NoValue
       Events:
         Turns:
           Type: SQS
@@ -313,6 +437,7 @@ Resources:
             # In a larger batch, one slow conversation would hold up the others.
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: { MaximumConcurrency: !Ref ChatConcurrency }
         Pushes:
           Type: SQS
           Properties:
@@ -348,27 +473,12 @@ Resources:
                   - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-maintenance
               - { Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt FailedFirings.Arn }
 
-  FiringRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
-      ManagedPolicyArns: [!Ref RunTurns]
-      Policies:
-        - PolicyName: KeepFailedFirings
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - { Effect: Allow, Action: sqs:SendMessage, Resource: !GetAtt FailedFirings.Arn }
-
   ScheduledTask:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-scheduled-task
       CodeUri: target/lambda/scheduled-task
-      Role: !GetAtt FiringRole.Arn
+      Role: !GetAtt Roles.Outputs.ScheduledTask
       Timeout: 60
       DeadLetterQueue: { Type: SQS, TargetArn: !GetAtt FailedFirings.Arn }
 
@@ -377,7 +487,7 @@ Resources:
     Properties:
       FunctionName: !Sub ${AWS::StackName}-market-push
       CodeUri: target/lambda/market-push
-      Role: !GetAtt FiringRole.Arn
+      Role: !GetAtt Roles.Outputs.MarketPush
       Timeout: 300
       DeadLetterQueue: { Type: SQS, TargetArn: !GetAtt FailedFirings.Arn }
 
@@ -386,7 +496,7 @@ Resources:
     Properties:
       FunctionName: !Sub ${AWS::StackName}-price-alerts
       CodeUri: target/lambda/price-alerts
-      Role: !GetAtt FiringRole.Arn
+      Role: !GetAtt Roles.Outputs.PriceAlerts
       Timeout: 120
       DeadLetterQueue: { Type: SQS, TargetArn: !GetAtt FailedFirings.Arn }
 
@@ -395,7 +505,7 @@ Resources:
     Properties:
       FunctionName: !Sub ${AWS::StackName}-maintenance
       CodeUri: target/lambda/maintenance
-      Role: !GetAtt FiringRole.Arn
+      Role: !GetAtt Roles.Outputs.Maintenance
       Timeout: 900
       DeadLetterQueue: { Type: SQS, TargetArn: !GetAtt FailedFirings.Arn }
 
@@ -414,186 +524,60 @@ Resources:
         RetryPolicy: { MaximumRetryAttempts: 20, MaximumEventAgeInSeconds: 3600 }
         DeadLetterConfig: { Arn: !GetAtt FailedFirings.Arn }
 
-  # A webhook faces strangers, so it can read no secret but its own platform's.
-  ReceiveWebhooks:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: sqs:SendMessage
-            Resource: !GetAtt Turns.Arn
-          - Effect: Allow
-            Action: ssm:GetParameters
-            Resource:
-              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/control_chat_ids
-              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/log_level
-          - Effect: Allow
-            Action: [logs:CreateLogStream, logs:PutLogEvents]
-            Resource: !GetAtt Logs.Arn
-
-  FeishuRole:
-    Type: AWS::IAM::Role
-    Condition: HasFeishu
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
-      ManagedPolicyArns: [!Ref ReceiveWebhooks]
-      Policies:
-        - PolicyName: Platform
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ssm:GetParameters
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/feishu_*
-
   FeishuWebhook:
     Type: AWS::Serverless::Function
     Condition: HasFeishu
     Properties:
       CodeUri: target/lambda/webhook-feishu
-      Role: !GetAtt FeishuRole.Arn
+      Role: !GetAtt Roles.Outputs.FeishuWebhook
       Timeout: 10
       Events:
         Webhook:
           Type: HttpApi
           Properties: { Path: /webhook/feishu, Method: ANY }
 
-  WecomRole:
-    Type: AWS::IAM::Role
-    Condition: HasWecom
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
-      ManagedPolicyArns: [!Ref ReceiveWebhooks]
-      Policies:
-        - PolicyName: Platform
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ssm:GetParameters
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/wecom_*
-
   WecomWebhook:
     Type: AWS::Serverless::Function
     Condition: HasWecom
     Properties:
       CodeUri: target/lambda/webhook-wecom
-      Role: !GetAtt WecomRole.Arn
+      Role: !GetAtt Roles.Outputs.WecomWebhook
       Timeout: 10
       Events:
         Webhook:
           Type: HttpApi
           Properties: { Path: /webhook/wecom, Method: ANY }
 
-  DingtalkRole:
-    Type: AWS::IAM::Role
-    Condition: HasDingtalk
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
-      ManagedPolicyArns: [!Ref ReceiveWebhooks]
-      Policies:
-        - PolicyName: Platform
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ssm:GetParameters
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/dingtalk_*
-              # Ties each signature to the first body that came with it.
-              - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:PutItem]
-                Resource: !GetAtt Table.Arn
-                Condition:
-                  ForAllValues:StringLike: { dynamodb:LeadingKeys: ["signature#*"] }
-
   DingtalkWebhook:
     Type: AWS::Serverless::Function
     Condition: HasDingtalk
     Properties:
       CodeUri: target/lambda/webhook-dingtalk
-      Role: !GetAtt DingtalkRole.Arn
+      Role: !GetAtt Roles.Outputs.DingtalkWebhook
       Timeout: 10
       Events:
         Webhook:
           Type: HttpApi
           Properties: { Path: /webhook/dingtalk, Method: ANY }
 
-  QqRole:
-    Type: AWS::IAM::Role
-    Condition: HasQq
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
-      ManagedPolicyArns: [!Ref ReceiveWebhooks]
-      Policies:
-        - PolicyName: Platform
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ssm:GetParameters
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/qq_*
-
   QqWebhook:
     Type: AWS::Serverless::Function
     Condition: HasQq
     Properties:
       CodeUri: target/lambda/webhook-qq
-      Role: !GetAtt QqRole.Arn
+      Role: !GetAtt Roles.Outputs.QqWebhook
       Timeout: 10
       Events:
         Webhook:
           Type: HttpApi
           Properties: { Path: /webhook/qq, Method: ANY }
 
-  WechatMpRole:
-    Type: AWS::IAM::Role
-    Condition: HasWechatMp
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
-      ManagedPolicyArns: [!Ref ReceiveWebhooks]
-      Policies:
-        - PolicyName: Platform
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ssm:GetParameters
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SsmPath}/wechat_mp_*
-              # Hands the worker's answer over as a passive reply.
-              - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:PutItem]
-                Resource: !GetAtt Table.Arn
-                Condition:
-                  ForAllValues:StringLike:
-                    dynamodb:LeadingKeys: ["outbox#*", "signature#*", "wechat_mp#*"]
-              # An outbox above 390 KiB is a blob, whose name only its item gives.
-              - Effect: Allow
-                Action: [s3:DeleteObject, s3:GetObject, s3:PutObject]
-                Resource: !Sub ${Blobs.Arn}/records/*
-
   WechatMpWebhook:
     Type: AWS::Serverless::Function
     Condition: HasWechatMp
     Properties:
       CodeUri: target/lambda/webhook-wechat-mp
-      Role: !GetAtt WechatMpRole.Arn
+      Role: !GetAtt Roles.Outputs.WechatMpWebhook
       # A delivery is held for six seconds to bring on WeChat's next, and may have waited for the table.
       Timeout: 20
       Events:
@@ -604,29 +588,65 @@ Resources:
 Outputs:
   ApiUrl:
     Description: Every route. A turn that outlasts the gateway's 30 seconds is answered with 202.
-    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}
+      - !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
   ChatUrl:
     Condition: HasFunctionUrls
     Description: /api/chat and /api/chat/stream, streamed and for up to 15 minutes.
     Value: !GetAtt ChatUrl.FunctionUrl
   McpUrl:
     Condition: HasMcp
-    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/mcp
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/mcp
+      - !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/mcp
   FeishuWebhookUrl:
     Condition: HasFeishu
-    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/feishu
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/webhook/feishu
+      - !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/feishu
   WecomWebhookUrl:
     Condition: HasWecom
-    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/wecom
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/webhook/wecom
+      - !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/wecom
   DingtalkWebhookUrl:
     Condition: HasDingtalk
-    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/dingtalk
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/webhook/dingtalk
+      - !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/dingtalk
   QqWebhookUrl:
     Condition: HasQq
-    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/qq
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/webhook/qq
+      - !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/qq
   WechatMpWebhookUrl:
     Condition: HasWechatMp
-    Value: !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/wechat_mp
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}/webhook/wechat_mp
+      - !Sub https://${ServerlessHttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/webhook/wechat_mp
+  DomainTarget:
+    Condition: HasDomain
+    Description: What DomainName must point at.
+    Value: !GetAtt Domain.Outputs.Target
+  OutboundAddress:
+    Condition: HasFixedAddress
+    Description: For the platforms' lists of allowed addresses.
+    Value: !GetAtt Outbound.Outputs.Address
+  BudgetName:
+    Condition: HasBudget
+    Value: !GetAtt Budget.Outputs.Name
+  AlarmTopicArn:
+    Value: !GetAtt Alarms.Outputs.Topic
+  LogGroup:
+    Value: !Ref Logs
   Table:
     Value: !Ref Table
   QueueUrl:
@@ -645,3 +665,5 @@ Outputs:
     Value: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-
   FailedFiringsArn:
     Value: !GetAtt FailedFirings.Arn
+  FailedFiringsUrl:
+    Value: !Ref FailedFirings

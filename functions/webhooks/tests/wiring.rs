@@ -27,7 +27,10 @@ fn a_deployed_webhook_links_no_model_market_or_tool_code() {
 
 #[test]
 fn every_platform_is_in_the_template_and_the_emulators_router() {
-    let template = include_str!("../../../template.yaml");
+    let template = concat!(
+        include_str!("../../../template.yaml"),
+        include_str!("../../../infra/stacks/roles.yaml")
+    );
     let workspace = include_str!("../../../Cargo.toml");
     for name in Channels::names() {
         let function = format!("webhook-{}", name.replace('_', "-"));
@@ -35,9 +38,9 @@ fn every_platform_is_in_the_template_and_the_emulators_router() {
             format!("XCLAW_{}_ENABLED: ", name.to_uppercase()),
             format!("CodeUri: target/lambda/{function}\n"),
             format!("Path: /webhook/{name},"),
-            format!("${{SsmPath}}/{name}_*\n"),
+            format!("${{Settings}}/{name}_*"),
         ] {
-            assert!(template.contains(&line), "template.yaml lacks {line}");
+            assert!(template.contains(&line), "the template lacks {line}");
         }
         let route = format!("\"/webhook/{name}\" = \"{function}\"");
         assert!(workspace.contains(&route), "Cargo.toml lacks {route}");
