@@ -92,6 +92,12 @@ pub(crate) enum Command {
     Import(crate::import::ImportCommand),
     /// Write everyone's data, or one owner's, to a file
     Export(crate::moving::Export),
+    /// For infra/deploy: copy the skills, strategies and persona, and print the settings as JSON
+    #[command(hide = true)]
+    Pack {
+        /// A folder to create for the files
+        folder: PathBuf,
+    },
     /// Add the data of an export to this store
     Restore(crate::moving::Restore),
     /// Delete all of an owner's data

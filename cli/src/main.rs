@@ -17,6 +17,7 @@ mod ledger;
 mod moving;
 mod open;
 mod output;
+mod pack;
 mod report;
 mod setup;
 mod signals;
@@ -78,6 +79,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Ledger(command) => ledger::run(config, command).await,
         Command::Import(command) => import::run(config, command).await,
         Command::Export(options) => moving::export(config, options).await,
+        Command::Pack { folder } => pack::run(config, &folder).await,
         Command::Restore(options) => moving::restore(config, options).await,
         Command::Delete(options) => moving::delete(config, options).await,
         Command::Analyze(options) => analyze::run(config, options).await,

@@ -1,5 +1,6 @@
 //! All the settings, whichever crate reads them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
@@ -39,6 +40,25 @@ impl Config {
     pub fn read(sources: &Sources) -> Result<Self, SettingsError> {
         let (settings, (channels, extensions)) = Settings::read_with(sources, read_beyond_core)?;
         Ok(Self { settings, channels, extensions })
+    }
+
+    /// Each setting that `sources` gives and that has an effect, secrets included, as the text that
+    /// a variable or a parameter would hold.
+    pub fn given(sources: &Sources) -> Result<BTreeMap<String, String>, SettingsError> {
+        let (_, given) = Settings::read_with(sources, |keys| {
+            read_beyond_core(keys)?;
+            let mut given = BTreeMap::new();
+            for key in keys.in_effect().map(String::from).collect::<Vec<_>>() {
+                let text = match (keys.text(&key), keys.object(&key)) {
+                    (Ok(text), _) => text,
+                    (_, Ok(mapping)) => mapping.map(|it| Value::Object(it).to_string()),
+                    _ => keys.array(&key)?.map(|it| Value::Array(it).to_string()),
+                };
+                given.extend(text.map(|text| (key, text)));
+            }
+            Ok(given)
+        })?;
+        Ok(given)
     }
 }
 
