@@ -1,0 +1,1 @@
+"""What `infra/deploy` runs. `cli` is the way in."""
