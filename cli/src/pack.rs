@@ -74,9 +74,7 @@ pub(crate) async fn run(file: &Path, folder: &Path) -> Result<ExitCode> {
 
     let mut carried = given.clone();
     carried.retain(|key, _| ![&OF_THE_STACK[..], &PACKED[..]].concat().contains(&key.as_str()));
-    let is_local = |key: &String| {
-        LOCAL_ONLY.contains(&key.as_str()) || key.starts_with("log_") && key != "log_level"
-    };
+    let is_local = |key: &String| LOCAL_ONLY.contains(&key.as_str());
     let local_only: Vec<_> = given.keys().filter(|key| is_local(key)).collect();
     carried.retain(|key, _| !is_local(key));
     for platform in &sockets {

@@ -1,8 +1,10 @@
 """What is done, said and refused with no account."""
 
+import json
 import re
+import shlex
 
-from rig import CHECKOUT, MODEL, Rig
+from rig import CHECKOUT, MODEL, XCLAW, Rig
 
 from deployer import build, deploying, outputs, project
 
@@ -22,6 +24,16 @@ class DryRun(Rig):
         self.assertRegex(built, "--arm64 .*--jobs 3$")
         self.assertEqual(list(self.home.iterdir()), [])
         self.assertIn("not built for x86_64", self.deploy("--dry-run --skip-build", fails=True))
+
+    def test_xclaw_is_built_where_the_installed_one_is_the_python_program(self) -> None:
+        messages = [{"executable": None}, {"executable": XCLAW}, {"reason": "build-finished"}]
+        cargo = shlex.join(["printf", "%s\\n", *map(json.dumps, messages)])
+        (self.root / "tools/xclaw").unlink()
+        for name, script in ("xclaw", "exit 2"), ("cargo", cargo):
+            (self.root / "tools" / name).write_text(f"#!/bin/sh\n{script}\n")
+            (self.root / "tools" / name).chmod(0o755)
+        self.configure(MODEL)
+        self.assertIn("api_key, llm_provider", self.deploy("--dry-run --skip-build"))
 
     def test_what_cannot_work_there_is_named(self) -> None:
         self.configure(
