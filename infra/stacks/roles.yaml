@@ -375,7 +375,7 @@ Resources:
               # An outbox above 390 KiB is a blob, whose name only its item gives.
               - Effect: Allow
                 Action: [s3:DeleteObject, s3:GetObject, s3:PutObject]
-                Resource: !Sub "${Bucket}/expiring/*"
+                Resource: !Sub "${Bucket}/records/*"
 
 Outputs:
   Chat: { Value: !GetAtt ChatRole.Arn }
