@@ -14,6 +14,8 @@ use xclaw_testkit::aws::{self, AwsPeers};
 use xclaw_testkit::market::MarketServer;
 use xclaw_testkit::model::ModelServer;
 
+use crate::stack::Warden;
+
 pub(crate) const TOKEN: &str = "token-for-the-lambda-suite";
 pub(crate) const FUNCTIONS: [&str; 3] = ["chat", "api", "worker"];
 /// Turns a hang into a failure.
@@ -35,6 +37,8 @@ pub(crate) struct Deployment {
     http: reqwest::Client,
     processes: Vec<Child>,
     folder: TempDir,
+    /// Holds each call to AWS against the role of the function that made it.
+    pub warden: Warden,
 }
 
 impl Deployment {
@@ -99,7 +103,8 @@ impl Deployment {
         };
         tokio::time::timeout(PATIENCE, listening).await.unwrap();
         let http = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
-        Some(Self { model, market, variables, port, http, processes: vec![emulator], folder })
+        let (processes, warden) = (vec![emulator], Warden::start().await);
+        Some(Self { model, market, variables, port, http, processes, folder, warden })
     }
 
     pub(crate) async fn start(storage: Storage, model: ModelServer) -> Option<Self> {
@@ -113,6 +118,7 @@ impl Deployment {
 
     pub(crate) fn attach(&mut self, function: &str) -> &mut Child {
         let mut command = self.command(function);
+        command.envs(self.warden.watch(function, function, &self.variables));
         command.envs([
             ("AWS_LAMBDA_RUNTIME_API", &*format!("http://127.0.0.1:{}/.rt/{function}", self.port)),
             ("AWS_LAMBDA_FUNCTION_NAME", function),

@@ -29,5 +29,8 @@ mod mcp;
 mod page;
 mod platforms;
 mod refusals;
+mod roles;
 mod schedules;
 mod skills;
+mod stack;
+mod template;
