@@ -181,6 +181,7 @@ fn quiet_copy(folder: &Path) -> io::Result<TempDir> {
         })
     };
     for _ in 0..COPY_ATTEMPTS {
+        #[cfg_attr(not(unix), allow(unused_mut))]
         let mut private = tempfile::Builder::new();
         #[cfg(unix)]
         private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
