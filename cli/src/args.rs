@@ -102,6 +102,13 @@ pub(crate) enum Command {
     Restore(crate::moving::Restore),
     /// Delete all of an owner's data
     Delete(crate::moving::Delete),
+    /// Succeed if the server that the settings name is answering
+    Health,
+    /// Print a shell's script for completing commands and options
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]

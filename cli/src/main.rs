@@ -6,10 +6,12 @@ mod args;
 mod attachments;
 mod backtest;
 mod chat;
+mod completions;
 mod cron;
 mod doctor;
 mod eval;
 mod files;
+mod health;
 mod import;
 #[cfg(unix)]
 mod keyboard;
@@ -86,6 +88,8 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Backtest(options) => backtest::run(config, *options).await,
         Command::Report(options) => report::run(config, options).await,
         Command::Eval(options) => eval::run(config, options).await,
+        Command::Health => health::run(config).await,
+        Command::Completions { shell } => completions::run(shell),
         Command::Quote { symbols, market, whose } => {
             tool::quote(config, symbols, market, &whose).await
         }
