@@ -9,10 +9,14 @@ children=()
 # provide TOOL: does nothing when the pinned version is there.
 provide() {
   case $1 in
+    actionlint) install_from_conda actionlint 1.7.12 ;;
     backtesting) install_from_pypi backtesting==0.6.6 ;;
     boto3) install_from_pypi boto3==1.45.10 ;;
+    cargo-deny) install_from_conda cargo-deny 0.19.0 ;;
+    cargo-machete) install_from_conda cargo-machete 0.9.1 ;;
     cargo-lambda) install_from_pypi cargo-lambda==1.9.2 ;;
     cfn-lint) install_from_pypi cfn-lint==1.64.0 ;;
+    docker-compose) install_from_conda docker-compose 5.5.1 ;;
     dynoxide) install_dynoxide 3.2.0 ;;
     mcp) install_from_pypi mcp==2.4.1 ;;
     moto) install_from_pypi 'moto[server]==5.2.7' ;;
@@ -57,6 +61,22 @@ install_sam() {
   ln -sf "$home/bin/sam" "$TOOLS/bin/sam" && touch "$home/pinned-$1"
 }
 
+# install_from_conda PROGRAM VERSION
+install_from_conda() {
+  local installer prefix="$TOOLS/conda/$1-$2"
+  if [[ ! -x $prefix/bin/$1 ]]; then
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+      echo "$1 comes from conda-forge: put micromamba, mamba or conda on PATH" >&2
+      return 1
+    fi
+    echo "Installing $1 $2 in $TOOLS" >&2
+    rm -rf "$prefix"
+    "$installer" create --quiet --yes --prefix "$prefix" --override-channels \
+      --channel conda-forge "$1=$2" >&2 || return
+  fi
+  mkdir -p "$TOOLS/bin" && ln -sf "$prefix/bin/$1" "$TOOLS/bin/$1"
+}
+
 # install_from_npm PACKAGE VERSION
 install_from_npm() {
   grep -qsF "\"version\": \"$2\"" "$TOOLS/node_modules/$1/package.json" && return
@@ -84,6 +104,11 @@ find_chromium() {
     command -v "$name" && return
   done
   return 1
+}
+
+# Prints nginx's path, or fails. Debian keeps it off an ordinary user's PATH.
+find_nginx() {
+  PATH=$PATH:/usr/sbin command -v nginx
 }
 
 install_dynoxide() {

@@ -34,6 +34,8 @@ mod sessions;
 mod setup;
 mod setup_route;
 mod shell;
+#[cfg(target_os = "linux")]
+mod shipping;
 mod skills;
 mod statements;
 mod streaming;

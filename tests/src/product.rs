@@ -114,7 +114,11 @@ impl Product {
 
     /// Runs `xclaw start`, and returns once it listens.
     pub async fn start(&self) -> Running {
-        let mut child = self.spawn(&["start"]);
+        self.listening(self.spawn(&["start"])).await
+    }
+
+    /// The same for a server that was started another way, with its standard error piped.
+    pub async fn listening(&self, mut child: Child) -> Running {
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
         let mut log = String::new();
         let url = loop {
