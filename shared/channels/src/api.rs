@@ -76,11 +76,29 @@ impl Reply {
     pub(crate) fn failure(&self, said: String) -> SendError {
         failure(self.status, &self.headers, said)
     }
+
+    /// The error for a reply that has no result code.
+    pub(crate) fn without_code(&self) -> SendError {
+        match self.status.is_success() {
+            true => foreign(),
+            false => self.failure(format!("HTTP {} with no result code", self.status)),
+        }
+    }
 }
 
 /// Reads the reply as JSON, whatever its content type.
 pub(crate) async fn call(request: RequestBuilder) -> Result<Reply, SendError> {
     read(request.send().await?).await
+}
+
+/// Succeeds if `reply` has the `field` by which its platform says that a message has arrived.
+pub(crate) fn confirm(reply: &Value, field: &str) -> Result<(), SendError> {
+    if reply[field].is_null() { Err(foreign()) } else { Ok(()) }
+}
+
+/// A gateway or a proxy may answer 200 with JSON of its own.
+fn foreign() -> SendError {
+    SendError::passing("the reply does not say whether the call worked")
 }
 
 /// What a download gave: the file, or the JSON that a platform sends in its place.

@@ -18,7 +18,7 @@ pub(super) fn judge(address: &Address, reply: &Reply) -> Result<(), SendError> {
         Bark => ("code", "message", 200),
     };
     let Some(code) = api::number(&reply.json[code]) else {
-        return Err(reply.failure(format!("HTTP {} with no result code", reply.status)));
+        return Err(reply.without_code());
     };
     if code == success && reply.status.is_success() {
         return Ok(());

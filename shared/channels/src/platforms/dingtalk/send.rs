@@ -12,7 +12,7 @@ use xclaw_core::{OwnerId, Secret};
 
 use super::event::{SESSION, SESSION_ENDS};
 use super::{BASE, DOMAIN, DingTalk, errors, field};
-use crate::{Dialect, Limits, Markup, Payload, SendError, Sender, Sending, render};
+use crate::{Dialect, Limits, Markup, Payload, SendError, Sender, Sending, api, render};
 
 const UPLOADS: &str = "https://oapi.dingtalk.com/media/upload";
 const FILE_TYPES: [&str; 6] = ["doc", "docx", "pdf", "rar", "xlsx", "zip"];
@@ -40,7 +40,7 @@ impl Sender for DingTalk {
                     let request = self.api.request_to(Method::POST, session)?.json(&body);
                     match errors::call(request).await {
                         Err(SendError::Closed(_) | SendError::Token(_)) => {}
-                        outcome => return outcome.map(drop),
+                        outcome => return api::confirm(&outcome?, "errcode"),
                     }
                 }
                 ("sampleMarkdown", markdown)

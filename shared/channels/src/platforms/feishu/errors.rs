@@ -26,7 +26,7 @@ pub(super) fn judge(reply: Reply) -> Result<Value, SendError> {
 
 pub(super) fn of(reply: &Reply) -> SendError {
     let Some(code) = number(&reply.json["code"]) else {
-        return reply.failure(format!("HTTP {} with no code", reply.status));
+        return reply.without_code();
     };
     // Some messages end in a link to the console.
     let words = reply.json["msg"].as_str().and_then(|words| words.split("https://").next());

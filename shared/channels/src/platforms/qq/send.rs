@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Qq;
 use super::errors::Failure;
-use crate::api::filled;
+use crate::api::{self, filled};
 use crate::{Dialect, Limits, Markup, Payload, SendError, Sender, Sending, render};
 
 const IMAGE_BYTES: usize = 5 << 20;
@@ -83,14 +83,18 @@ impl Qq {
             let mut reply = body.clone();
             (reply["msg_id"], reply["msg_seq"]) = (json!(origin.id), json!(number));
             let quota = self.limits(sending.to.principal().is_group()).replies;
-            match self.post(sending, "messages", &reply).await {
-                Ok(_) | Err(Failure::Repeat(_)) => return Ok(()),
+            match self.post_message(sending, &reply).await {
+                Ok(()) | Err(Failure::Repeat(_)) => return Ok(()),
                 Err(Failure::Window(_)) => {}
                 Err(Failure::Limit(_)) if Some(sending.number) > quota => {}
                 Err(failure) => return Err(failure),
             }
         }
-        self.post(sending, "messages", &body).await.map(drop)
+        self.post_message(sending, &body).await
+    }
+
+    async fn post_message(&self, sending: &Sending<'_>, body: &Value) -> Result<(), Failure> {
+        Ok(api::confirm(&self.post(sending, "messages", body).await?, "id")?)
     }
 
     async fn post(

@@ -10,7 +10,7 @@ use xclaw_core::db::DbError;
 use xclaw_core::{OwnerId, Secret};
 
 use super::WeChat;
-use crate::api::Api;
+use crate::api::{self, Api};
 use crate::platforms::wx::TEXT_BYTES;
 use crate::platforms::wx::client::{Account, Client};
 use crate::{Dialect, Limits, Markup, Payload, SendError, Sender, Sending};
@@ -89,7 +89,9 @@ impl Sender for WeChat {
                 self.remember(sending.db, true).await.map_err(store_failed)?;
                 Err(passive_only())
             }
-            outcome => outcome.map(drop),
+            // WeChat may leave the code out of a success.
+            Ok(reply) if reply == json!({}) => Ok(()),
+            outcome => api::confirm(&outcome?, "errcode"),
         }
     }
 }

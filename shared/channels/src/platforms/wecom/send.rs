@@ -8,7 +8,7 @@ use serde_json::json;
 use xclaw_core::Secret;
 
 use super::WeCom;
-use crate::api::Api;
+use crate::api::{self, Api};
 use crate::platforms::wx::TEXT_BYTES;
 use crate::platforms::wx::client::Account;
 use crate::{Dialect, Limits, Markup, Payload, SendError, Sender, Sending};
@@ -81,7 +81,7 @@ impl Sender for WeCom {
         let names = |list: &str| reply[list].as_str().is_some_and(|users| !users.is_empty());
         match names("invaliduser") || names("unlicenseduser") {
             true => Err(SendError::Closed(OUT_OF_REACH.into())),
-            false => Ok(()),
+            false => api::confirm(&reply, "errcode"),
         }
     }
 }
