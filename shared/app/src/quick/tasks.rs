@@ -1,7 +1,7 @@
 //! `/tasks`.
 
 use serde_json::Map;
-use xclaw_agent::{ToolContext, TurnRequest};
+use xclaw_agent::{Initiator, ToolContext, TurnRequest};
 use xclaw_core::db::DbError;
 
 use crate::App;
@@ -25,7 +25,7 @@ pub(super) async fn run(app: &App, request: &TurnRequest, words: &str) -> Result
         ("run" | "运行", Ok(id)) => ("run_scheduled_task", "task_id", id.into()),
         _ => return Ok(USAGE.into()),
     };
-    let mut context = ToolContext::of(request.owner.clone(), app.db().clone()).await?;
-    context.conversation.clone_from(&request.conversation);
+    let mut context = ToolContext::of_turn(request, app.db().clone()).await?;
+    context.initiator = Initiator::Person;
     Ok(app.registry().run(tool, Map::from_iter([(name.into(), value)]), &context).await?.text)
 }

@@ -9,6 +9,7 @@ use xclaw_core::db::{Changes, Stored};
 use xclaw_core::repo::tasks::{self, Status, Task};
 
 use super::creating::unscheduled;
+use super::running::Cause;
 use super::{Rule, refusal, refuse_unattended, wording};
 use crate::Jobs;
 
@@ -156,7 +157,7 @@ impl Jobs {
             );
             return Err(refusal("finished", why));
         }
-        self.call_task(owner, &task, None).await.map_err(|error| {
+        self.call_task(owner, &task, Cause::Asked(&context.call)).await.map_err(|error| {
             tracing::error!(%error, "a manual run could not be queued");
             refusal("unavailable", "队列暂时不可用，请稍后重试。")
         })?;

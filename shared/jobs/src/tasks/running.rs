@@ -27,15 +27,26 @@ pub struct Call {
     pub(crate) needs_model: bool,
 }
 
+/// Why a task runs. The same cause leads to one run, however often it comes.
+#[derive(Clone, Copy)]
+pub(super) enum Cause<'a> {
+    Due(Timestamp),
+    /// Holds the id of the tool call that asked for it.
+    Asked(&'a str),
+}
+
 impl Jobs {
-    /// Queues the run that is `due`, or else a manual one.
+    /// Queues a run.
     pub(super) async fn call_task(
         &self,
         owner: &OwnerId,
         task: &Task,
-        due: Option<Timestamp>,
+        cause: Cause<'_>,
     ) -> Result<(), QueueError> {
-        let cause = due.map_or_else(|| id::unique().to_string(), |due| due.to_string());
+        let (cause, due) = match cause {
+            Cause::Due(due) => (due.to_string(), Some(due)),
+            Cause::Asked(call) => (call.to_owned(), None),
+        };
         let id = id::digest(&[&super::schedules::name(owner, task), &cause]);
         let call = Call {
             id: id.clone(),

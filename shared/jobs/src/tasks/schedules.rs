@@ -10,6 +10,7 @@ use xclaw_core::repo::tasks::{self, Status, Task, Trigger};
 use xclaw_core::{OwnerId, id};
 
 use super::Rule;
+use super::running::Cause;
 use crate::{JobError, Jobs};
 
 const PREFIX: &str = "task-";
@@ -104,7 +105,7 @@ impl Jobs {
         {
             return Ok(());
         }
-        Ok(self.call_task(&owner, &task, Some(due)).await?)
+        Ok(self.call_task(&owner, &task, Cause::Due(due)).await?)
     }
 
     /// Gives every active task its schedule, and removes the other schedules. It goes on after a
@@ -164,7 +165,7 @@ impl Jobs {
         match rule.timing {
             // Its only firing may have come before the task was stored.
             Timing::Once(at) if at <= now => {
-                return Ok(self.call_task(owner, task, Some(at)).await?);
+                return Ok(self.call_task(owner, task, Cause::Due(at)).await?);
             }
             _ if is_scheduled => {}
             _ => self.put_schedule(owner, task, &rule).await?,
