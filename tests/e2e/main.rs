@@ -12,6 +12,7 @@ mod commands;
 mod crashes;
 mod documents;
 mod eval;
+mod faults;
 mod files;
 mod fixture;
 mod hosted;

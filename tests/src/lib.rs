@@ -15,6 +15,7 @@ pub mod mcp;
 pub mod model;
 pub mod platforms;
 pub mod product;
+pub mod proxy;
 pub mod recordings;
 mod server;
 pub mod web;
