@@ -31,9 +31,23 @@ pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
         return encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
     }
     match std::str::from_utf8(bytes) {
-        Ok(text) => Some(text.into()),
-        Err(_) => GB18030.decode_without_bom_handling_and_without_replacement(bytes),
+        Ok(text) if !is_misread_gbk(text) => Some(text.into()),
+        _ => GB18030.decode_without_bom_handling_and_without_replacement(bytes),
     }
+}
+
+/// A few words in GBK can be valid UTF-8 too, as 茅台 is. They then read as letters of unrelated
+/// alphabets side by side. A lone character cannot be told, and stays UTF-8.
+fn is_misread_gbk(text: &str) -> bool {
+    // Where accented Latin, phonetic signs, accents, Greek, Cyrillic, Armenian, Hebrew and Arabic start.
+    const STARTS: [u32; 8] = [0xc0, 0x250, 0x300, 0x370, 0x400, 0x530, 0x590, 0x600];
+    let alphabet = |c: char| {
+        STARTS.iter().rposition(|start| *start <= u32::from(c)).filter(|_| !matches!(c, '×' | '÷'))
+    };
+    let clash = |(a, b)| alphabet(a).zip(alphabet(b)).is_some_and(|(a, b)| a != b);
+    !text.is_ascii()
+        && text.bytes().all(|byte| byte.is_ascii() || (0xa1..=0xdf).contains(&byte))
+        && text.chars().zip(text.chars().skip(1)).any(clash)
 }
 
 /// The candidate that `word` is most likely a misspelling of.
@@ -99,5 +113,20 @@ mod tests {
             assert_eq!(decode(&file).as_deref(), Some(text));
         }
         assert_eq!(decode(b"\x81\xff"), None);
+    }
+
+    #[test]
+    fn gbk_that_is_also_utf8_is_told_from_other_languages() {
+        for text in ["茅台", "/quote 茅台\n", r#"{"symbol": "茅台"}"#, "24 小时", "状态: ok"]
+        {
+            let gbk = GB18030.encode(text).0;
+            assert!(std::str::from_utf8(&gbk).is_ok(), "{text}");
+            assert_eq!(decode(&gbk).as_deref(), Some(text));
+        }
+        for text in
+            ["café", "«été»", "ação", "żółć", "да", "5 µΩ ±2°", "α×β²", "e\u{328}", "éα 茅台"]
+        {
+            assert_eq!(decode(text.as_bytes()).as_deref(), Some(text));
+        }
     }
 }
