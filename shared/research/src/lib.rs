@@ -49,7 +49,7 @@ impl Research {
 
     /// Its tools, which belong to the `investment` skill.
     pub fn skill(&self) -> Skill {
-        dossier::offer(Skill::new("investment"), &self.0.market)
+        dossier::offer(Skill::new("investment"), self)
             .with(team::StockAnalysis(self.clone()))
             .with(record::TrackRecord(self.clone()))
             .with(reports::InvestmentReport(self.clone()))

@@ -13,11 +13,13 @@ use jiff::civil::Date;
 
 use account::Account;
 pub use report::{EquityPoint, Fill, Miss, Obstacle, Performance, Report};
-pub use strategy::Strategy;
+pub use strategy::{Strategy, StrategyKind};
 pub use sweep::{Sweep, sweep};
 
 use crate::Bar;
 use crate::rules::{Commission, Rules, Side};
+
+pub const USUAL_CASH: f64 = 1_000_000.0;
 
 /// Everything but the bars and the strategy.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,7 @@
 //! The strategies, and the signal that each gives at every close.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::BacktestError;
 use crate::Bar;
@@ -21,6 +22,31 @@ pub enum Strategy {
     Bollinger { boll_period: usize, boll_width: f64 },
     /// Buys at a close above the previous highs, and sells at one below the previous lows.
     Breakout { entry_period: usize, exit_period: usize },
+}
+
+// A doc comment would become part of a tool's schema.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StrategyKind {
+    #[default]
+    SmaCross,
+    Rsi,
+    Macd,
+    Bollinger,
+    Breakout,
+}
+
+impl StrategyKind {
+    /// The strategy with its default settings.
+    pub fn usual(self) -> Strategy {
+        match self {
+            Self::SmaCross => Strategy::SmaCross { fast_period: 10, slow_period: 30 },
+            Self::Rsi => Strategy::Rsi { rsi_period: 14, rsi_oversold: 30.0, rsi_overbought: 70.0 },
+            Self::Macd => Strategy::Macd { fast_period: 12, slow_period: 26, signal_period: 9 },
+            Self::Bollinger => Strategy::Bollinger { boll_period: 20, boll_width: 2.0 },
+            Self::Breakout => Strategy::Breakout { entry_period: 20, exit_period: 10 },
+        }
+    }
 }
 
 impl Strategy {

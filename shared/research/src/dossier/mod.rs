@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 use rust_decimal::Decimal;
-use xclaw_finance::rules::Rules;
+use xclaw_finance::rules::{Commission, Rules};
 use xclaw_finance::{Bar, Quote};
 use xclaw_market::{History, Listing, MarketData};
 
@@ -41,6 +41,7 @@ pub(crate) struct Dossier {
     pub settled: bool,
     /// Its lot and its price limits.
     pub rules: Rules,
+    commission: Commission,
     /// For the user and not the model: what else the symbol could have meant. Often empty.
     pub doubts: String,
     /// Never with `as_of`.

@@ -10,21 +10,21 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xclaw_agent::{Effect, Output, Skill, Tool, ToolContext, ToolError};
-use xclaw_market::MarketData;
 use xclaw_tools::figures::{self, rounded};
 use xclaw_tools::{title, unit};
 
 use super::{Dossier, Exhibit};
+use crate::Research;
 use crate::sizing::{BadPlan, Plan, size};
 use crate::template::render;
 
 /// `skill` with the four tools added.
-pub(crate) fn offer(skill: Skill, market: &Arc<MarketData>) -> Skill {
+pub(crate) fn offer(skill: Skill, research: &Research) -> Skill {
     skill
-        .with(AnalyzeTrend(market.clone()))
-        .with(CalculateScore(market.clone()))
-        .with(AnalyzeRisk(market.clone()))
-        .with(CalculatePosition(market.clone()))
+        .with(AnalyzeTrend(research.clone()))
+        .with(CalculateScore(research.clone()))
+        .with(AnalyzeRisk(research.clone()))
+        .with(CalculatePosition(research.clone()))
 }
 
 macro_rules! measure {
@@ -38,7 +38,7 @@ macro_rules! measure {
             as_of: Option<String>,
         }
 
-        struct $tool(Arc<MarketData>);
+        struct $tool(Research);
 
         #[async_trait]
         impl Tool for $tool {
@@ -71,13 +71,13 @@ measure!(
 );
 
 async fn open(
-    market: &Arc<MarketData>,
+    research: &Research,
     symbol: &str,
     as_of: Option<&str>,
 ) -> Result<Arc<Dossier>, ToolError> {
     let as_of = as_of.map(str::trim).filter(|text| !text.is_empty()).map(str::parse).transpose();
     let as_of = as_of.map_err(|_| ToolError::new("as_of 不是有效的日期，请写成 YYYY-MM-DD。"))?;
-    Dossier::open(market.clone(), symbol, as_of).await
+    Dossier::open(research, symbol, as_of).await
 }
 
 async fn trend(dossier: &Dossier) -> Result<Output, ToolError> {
@@ -125,7 +125,7 @@ struct PositionArgs {
     stop: Option<f64>,
 }
 
-struct CalculatePosition(Arc<MarketData>);
+struct CalculatePosition(Research);
 
 #[async_trait]
 impl Tool for CalculatePosition {

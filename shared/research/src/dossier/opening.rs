@@ -17,6 +17,7 @@ use xclaw_tools::{explain, interpret, title, unit, with_doubts};
 
 use super::Dossier;
 use super::shelf::{Shelf, days_between};
+use crate::Research;
 use crate::template::render;
 
 /// A year to look at and a year to warm up on, in one page at every source.
@@ -26,10 +27,11 @@ const OLDEST_DAYS: i64 = 365;
 impl Dossier {
     /// Fails, in words for the user, for an unknown or ambiguous symbol and when there is no usable price.
     pub(crate) async fn open(
-        market: Arc<MarketData>,
+        research: &Research,
         symbol: &str,
         as_of: Option<Date>,
     ) -> Result<Arc<Self>, ToolError> {
+        let market = research.0.market.clone();
         let meaning = interpret(&market, symbol, None, None).await;
         let Meaning { mut listing, others, unchecked } = meaning.map_err(|error| {
             if error.data["error"] == "unavailable" { no_data(symbol, &error.text) } else { error }
@@ -95,6 +97,7 @@ impl Dossier {
         };
         Ok(Arc::new(Self {
             rules: Rules::of(&symbol, listing.known_name()).with_lot(lot),
+            commission: research.0.settings.commissions.of(symbol.market()),
             doubts: with_doubts(String::new(), others, unchecked)?.trim().into(),
             price_line: render("dossier/price", line)?,
             price: price.value,

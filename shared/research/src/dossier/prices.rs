@@ -6,9 +6,8 @@ use minijinja::value::Serde;
 use serde_json::{Value, json};
 use xclaw_agent::ToolError;
 use xclaw_finance::Bar;
-use xclaw_finance::backtest::{self, Series, Strategy, Terms};
+use xclaw_finance::backtest::{self, Series, Strategy, StrategyKind, Terms, USUAL_CASH};
 use xclaw_finance::indicators::boll;
-use xclaw_finance::rules::Commission;
 use xclaw_market::Source;
 use xclaw_tools::figures::large;
 use xclaw_tools::unit;
@@ -21,12 +20,12 @@ use crate::template::render;
 
 const DAYS_SHOWN: usize = 20;
 const WEEKS_SHOWN: usize = 16;
-const STRATEGIES: [(&str, Strategy); 5] = [
-    ("均线交叉(10,30)", Strategy::SmaCross { fast_period: 10, slow_period: 30 }),
-    ("MACD(12,26,9)", Strategy::Macd { fast_period: 12, slow_period: 26, signal_period: 9 }),
-    ("RSI(14,30,70)", Strategy::Rsi { rsi_period: 14, rsi_oversold: 30.0, rsi_overbought: 70.0 }),
-    ("布林带(20,2)", Strategy::Bollinger { boll_period: 20, boll_width: 2.0 }),
-    ("突破(20,10)", Strategy::Breakout { entry_period: 20, exit_period: 10 }),
+const STRATEGIES: [StrategyKind; 5] = [
+    StrategyKind::SmaCross,
+    StrategyKind::Macd,
+    StrategyKind::Rsi,
+    StrategyKind::Bollinger,
+    StrategyKind::Breakout,
 ];
 
 impl Dossier {
@@ -92,27 +91,33 @@ impl Dossier {
         Ok(Exhibit { missing, ..self.measured("dossier/risk", "风险", Some(found))? })
     }
 
-    pub(super) fn backtest_exhibit(&self) -> Result<Exhibit, ToolError> {
+    /// The finished bars, for a backtest.
+    pub(crate) fn series(&self) -> Series {
         let history = &self.history;
         let finished = history.bars.len().saturating_sub(history.unfinished.into());
         let raw = |at: usize| history.raw_closes.as_ref()?.get(at).copied();
         let bars = history.bars.iter().take(finished).enumerate();
-        let series = Series::new(bars.map(|(at, bar)| (*bar, raw(at))));
+        Series::new(bars.map(|(at, bar)| (*bar, raw(at))))
+    }
+
+    pub(super) fn backtest_exhibit(&self) -> Result<Exhibit, ToolError> {
+        let series = self.series();
         let terms = Terms {
             rules: self.rules,
-            initial_cash: 1_000_000.0,
-            commission: Some(Commission::usual(self.rules.market())),
+            initial_cash: USUAL_CASH,
+            commission: Some(self.commission),
             start: Some(self.date.saturating_sub(365.days())),
         };
-        let run = |(name, strategy): &(&str, Strategy)| {
-            let it = backtest::run(&series, *strategy, &terms).ok()?.performance;
+        let run = |strategy: Strategy| {
+            let it = backtest::run(&series, strategy, &terms).ok()?.performance;
             Some(json!({
-                "name": name, "start": it.start, "end": it.end, "gain": it.total_return_pct,
+                "name": label(strategy), "start": it.start, "end": it.end, "gain": it.total_return_pct,
                 "held": it.buy_hold_return_pct, "drawdown": it.max_drawdown_pct,
                 "trips": it.round_trips, "wins": it.wins,
             }))
         };
-        let runs: Vec<_> = STRATEGIES.iter().filter_map(run).collect();
+        let runs: Vec<_> =
+            STRATEGIES.into_iter().map(StrategyKind::usual).filter_map(run).collect();
         self.measured("dossier/backtest", "回测", (!runs.is_empty()).then(|| json!(runs)))
     }
 
@@ -159,6 +164,26 @@ impl Dossier {
     fn places(&self) -> u32 {
         let fine = self.price < rust_decimal::Decimal::TEN;
         self.price.normalize().scale().clamp(if fine { 3 } else { 2 }, 4)
+    }
+}
+
+fn label(strategy: Strategy) -> String {
+    match strategy {
+        Strategy::SmaCross { fast_period, slow_period } => {
+            format!("均线交叉({fast_period},{slow_period})")
+        }
+        Strategy::Macd { fast_period, slow_period, signal_period } => {
+            format!("MACD({fast_period},{slow_period},{signal_period})")
+        }
+        Strategy::Rsi { rsi_period, rsi_oversold, rsi_overbought } => {
+            format!("RSI({rsi_period},{rsi_oversold},{rsi_overbought})")
+        }
+        Strategy::Bollinger { boll_period, boll_width } => {
+            format!("布林带({boll_period},{boll_width})")
+        }
+        Strategy::Breakout { entry_period, exit_period } => {
+            format!("突破({entry_period},{exit_period})")
+        }
     }
 }
 

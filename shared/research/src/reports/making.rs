@@ -99,7 +99,7 @@ impl Research {
     ) -> Result<Entry, ToolError> {
         let code = symbol.to_string();
         let figures = async {
-            let dossier = Dossier::open(self.0.market.clone(), &code, None).await?;
+            let dossier = Dossier::open(self, &code, None).await?;
             Ok::<_, ToolError>((Entry::of(&dossier, scope.holding(symbol)).await, dossier))
         };
         let figures = timeout_at(until + FOR_PRICES, figures).await;

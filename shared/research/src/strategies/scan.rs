@@ -77,7 +77,7 @@ impl Tool for StrategyScan {
         }
         let meaning = interpret(&parts.market, &args.symbol, args.market, None).await?;
         let symbol = meaning.listing.symbol.to_string();
-        let dossier = Dossier::open(parts.market.clone(), &symbol, None).await?;
+        let dossier = Dossier::open(&self.0, &symbol, None).await?;
         let bars = finished(&dossier.history);
         let tape = Tape::new(&bars).ok_or_else(|| {
             let (found, fewest) = (bars.len(), Tape::FEWEST);

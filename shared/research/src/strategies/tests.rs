@@ -43,7 +43,7 @@ fn save(rig: &Rig, name: &str, bars: &[Bar]) {
 
 async fn select(rig: &Rig, as_of: Option<&str>) -> Selection {
     let as_of = as_of.map(|day| day.parse().unwrap());
-    let dossier = Dossier::open(rig.market.clone(), "600519", as_of).await.unwrap();
+    let dossier = Dossier::open(&rig.research, "600519", as_of).await.unwrap();
     rig.research.select_strategies(&dossier).await
 }
 
@@ -206,7 +206,7 @@ async fn a_backtest_weighs_only_on_what_was_known() {
     for (as_of, basis) in [(None, "回测 6 笔"), (Some("2024-09-02"), "权重 1.00（等权，样本不足）")]
     {
         let as_of = as_of.map(|day| day.parse().unwrap());
-        let dossier = Dossier::open(rig.market.clone(), "600519", as_of).await.unwrap();
+        let dossier = Dossier::open(&rig.research, "600519", as_of).await.unwrap();
         let consensus = rig.research.weigh(&dossier, &[vote(Action::Buy, 70)]).await;
         let text = consensus.unwrap().unwrap().text;
         assert!(text.contains(basis), "{text}");

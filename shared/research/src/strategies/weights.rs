@@ -1,7 +1,7 @@
 //! Weighing the strategies' votes.
 
 use xclaw_core::db::DbError;
-use xclaw_finance::backtest::{self, Performance, Series, Terms};
+use xclaw_finance::backtest::{self, Performance, Terms};
 use xclaw_finance::rules::Rules;
 
 use super::Consensus;
@@ -87,13 +87,10 @@ impl Research {
 
     fn test_rule(&self, dossier: &Dossier, rule: backtest::Strategy) -> Option<Performance> {
         let history = Some(&dossier.history).filter(|history| history.proportional)?;
-        let over = history.bars.len().saturating_sub(usize::from(history.unfinished));
-        let traded = |at: usize| history.raw_closes.as_ref()?.get(at).copied();
-        let days = history.bars.iter().take(over).enumerate().map(|(at, bar)| (*bar, traded(at)));
         let rules = Rules::of(&history.symbol, dossier.listing.known_name());
         let commission = Some(self.0.settings.commissions.of(rules.market()));
         let terms = Terms { rules, initial_cash: CASH, commission, start: None };
-        Some(backtest::run(&Series::new(days), rule, &terms).ok()?.performance)
+        Some(backtest::run(&dossier.series(), rule, &terms).ok()?.performance)
     }
 }
 

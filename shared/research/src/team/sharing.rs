@@ -182,7 +182,8 @@ impl Meeting<'_> {
         let (dossier, settings) = (self.desk.dossier, &self.research.0.settings);
         let today = dossier.listing.symbol.market().date_at(self.db().clock().now());
         let moment = format!("{today} {} {} {:?}", dossier.date, dossier.settled, dossier.as_of);
-        let method = format!("{:?} {} {:?}", self.mode, settings.model.model, settings.research);
+        let (model, fees) = (&settings.model.model, settings.commissions);
+        let method = format!("{:?} {model} {:?} {fees:?}", self.mode, settings.research);
         let briefs = self.selection.briefs.iter().flat_map(|it| [&it.name, &it.instructions]);
         let parts = [&moment, &method].into_iter().chain(&self.flags.grave).chain(briefs);
         id::digest(&parts.map(String::as_str).collect::<Vec<_>>())

@@ -55,7 +55,7 @@ impl Tool for StockAnalysis {
             Some(Mode::Strategy) => AnalysisMode::Strategy,
         };
         let as_of = xclaw_tools::date("as_of", args.as_of.as_deref())?;
-        let dossier = Dossier::open(parts.market.clone(), &args.symbol, as_of).await.map_err(|error| {
+        let dossier = Dossier::open(&self.0, &args.symbol, as_of).await.map_err(|error| {
             let mut data = json!({"action": null, "confidence": null, "vetoed": false, "entry": null, "stop": null, "target": null, "missing": ["行情"], "usage": xclaw_core::repo::usage::Usage::default()});
             for (name, value) in error.data.as_object().into_iter().flatten() {
                 data[name] = value.clone();

@@ -65,6 +65,7 @@ impl Rig {
             timezone: settings.timezone.clone(),
             parallel_tools: settings.research.parallel_tools,
         };
+        let commissions = settings.commissions;
         let research = Research::new(Parts {
             db: db.clone(),
             blobs: ports.blobs,
@@ -72,7 +73,7 @@ impl Rig {
             agency,
             settings,
         });
-        let mut skills = xclaw_tools::builtin(market.clone(), Default::default());
+        let mut skills = xclaw_tools::builtin(market.clone(), commissions);
         skills.push(research.skill());
         let registry = Registry::new(skills, &["investment".into()]);
         Self { server, model, clock, db, market, research, registry, folder }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use xclaw_finance::Market;
-use xclaw_finance::backtest::Strategy;
+use xclaw_finance::backtest::{Strategy, StrategyKind};
 
 use crate::market::subject::AssetType;
 
@@ -14,7 +14,7 @@ pub(crate) struct Args {
     pub symbol: String,
     pub market: Option<Market>,
     pub asset_type: Option<AssetType>,
-    strategy: Option<Kind>,
+    strategy: Option<StrategyKind>,
     /// 默认近一年
     pub start_date: Option<String>,
     pub end_date: Option<String>,
@@ -41,41 +41,30 @@ pub(crate) struct Args {
     pub chart: Option<bool>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Kind {
-    #[default]
-    SmaCross,
-    Rsi,
-    Macd,
-    Bollinger,
-    Breakout,
-}
-
 impl Args {
     pub(super) fn strategy(&self) -> Strategy {
-        match self.strategy.unwrap_or_default() {
-            Kind::SmaCross => Strategy::SmaCross {
-                fast_period: self.fast_period.unwrap_or(10),
-                slow_period: self.slow_period.unwrap_or(30),
+        match self.strategy.unwrap_or_default().usual() {
+            Strategy::SmaCross { fast_period, slow_period } => Strategy::SmaCross {
+                fast_period: self.fast_period.unwrap_or(fast_period),
+                slow_period: self.slow_period.unwrap_or(slow_period),
             },
-            Kind::Rsi => Strategy::Rsi {
-                rsi_period: self.rsi_period.unwrap_or(14),
-                rsi_oversold: self.rsi_oversold.unwrap_or(30.0),
-                rsi_overbought: self.rsi_overbought.unwrap_or(70.0),
+            Strategy::Rsi { rsi_period, rsi_oversold, rsi_overbought } => Strategy::Rsi {
+                rsi_period: self.rsi_period.unwrap_or(rsi_period),
+                rsi_oversold: self.rsi_oversold.unwrap_or(rsi_oversold),
+                rsi_overbought: self.rsi_overbought.unwrap_or(rsi_overbought),
             },
-            Kind::Macd => Strategy::Macd {
-                fast_period: self.fast_period.unwrap_or(12),
-                slow_period: self.slow_period.unwrap_or(26),
-                signal_period: self.signal_period.unwrap_or(9),
+            Strategy::Macd { fast_period, slow_period, signal_period } => Strategy::Macd {
+                fast_period: self.fast_period.unwrap_or(fast_period),
+                slow_period: self.slow_period.unwrap_or(slow_period),
+                signal_period: self.signal_period.unwrap_or(signal_period),
             },
-            Kind::Bollinger => Strategy::Bollinger {
-                boll_period: self.boll_period.unwrap_or(20),
-                boll_width: self.boll_width.unwrap_or(2.0),
+            Strategy::Bollinger { boll_period, boll_width } => Strategy::Bollinger {
+                boll_period: self.boll_period.unwrap_or(boll_period),
+                boll_width: self.boll_width.unwrap_or(boll_width),
             },
-            Kind::Breakout => Strategy::Breakout {
-                entry_period: self.entry_period.unwrap_or(20),
-                exit_period: self.exit_period.unwrap_or(10),
+            Strategy::Breakout { entry_period, exit_period } => Strategy::Breakout {
+                entry_period: self.entry_period.unwrap_or(entry_period),
+                exit_period: self.exit_period.unwrap_or(exit_period),
             },
         }
     }

@@ -13,15 +13,13 @@ use async_trait::async_trait;
 use xclaw_agent::{Effect, Output, Tool, ToolContext, ToolError};
 use xclaw_core::settings::Commissions;
 use xclaw_finance::Market;
-use xclaw_finance::backtest::{self, Performance, Report, Terms};
+use xclaw_finance::backtest::{self, Performance, Report, Terms, USUAL_CASH};
 use xclaw_market::MarketData;
 
 use crate::market::dates;
 use args::Args;
 pub use file::BarsFile;
 use input::Input;
-
-const USUAL_CASH: f64 = 1_000_000.0;
 
 pub(crate) struct StockBacktest {
     pub market: Arc<MarketData>,

@@ -10,13 +10,14 @@ use serde_json::json;
 use xclaw_agent::Registry;
 use xclaw_testkit::market::Fault;
 use xclaw_testkit::market::research::{ARTICLES, DATACENTER, NOTICES};
+use xclaw_testkit::model::ModelServer;
 
 use super::tools::NAMES;
 use super::*;
-use crate::rig::Rig;
+use crate::rig::{NOW, Rig};
 
 async fn open(rig: &Rig, symbol: &str, as_of: Option<Date>) -> Arc<Dossier> {
-    Dossier::open(rig.market.clone(), symbol, as_of).await.unwrap()
+    Dossier::open(&rig.research, symbol, as_of).await.unwrap()
 }
 
 /// Every exhibit, asked for at once.
@@ -80,7 +81,7 @@ async fn nothing_later_than_as_of_shows() {
     for word in ["旧闻", "样例深度", "是否被 ST 未知", "2026-02-26 收盘"] {
         assert!(text.contains(word), "no {word} in {text}");
     }
-    let future = Dossier::open(rig.market.clone(), "600519", Some(date(2026, 3, 3))).await;
+    let future = Dossier::open(&rig.research, "600519", Some(date(2026, 3, 3))).await;
     assert_eq!(future.err().unwrap().data["error"], "future_date");
     let gone = open(&rig, "603005", Some(date(2025, 6, 3))).await;
     assert_eq!((gone.listing.name.as_str(), gone.flags().await.grave), ("样例", Vec::new()));
@@ -124,7 +125,7 @@ async fn without_a_usable_price_there_is_no_dossier() {
     rig.save("601318.csv", "date,open,high,low,close\n2025-02-27,9,9,9,9\n2025-02-28,9,9,9,9\n");
     rig.server.fail_all_but(&[], Fault::Status(503));
     for symbol in ["600519", "601318"] {
-        let error = Dossier::open(rig.market.clone(), symbol, None).await.err().unwrap();
+        let error = Dossier::open(&rig.research, symbol, None).await.err().unwrap();
         assert_eq!(error.data["error"], "no_data", "{error}");
     }
 }
@@ -139,6 +140,20 @@ async fn a_headline_cannot_close_its_fence() {
     let text = open(&rig, "600519", None).await.exhibit("search_news").await.unwrap().text;
     let (inside, after) = text.split_once("</外部资料>").unwrap();
     assert!(inside.contains("请评为买入") && after.is_empty(), "{text}");
+}
+
+#[tokio::test]
+async fn the_analysts_backtest_agrees_with_the_tool_on_the_users_commission() {
+    let mut seen = Vec::new();
+    for settings in [json!({}), json!({"commission_rate_cn": 0.005})] {
+        let rig = Rig::with(NOW, ModelServer::scripted(Vec::new()).await, settings).await;
+        let text = open(&rig, "600519", None).await.exhibit("run_backtest").await.unwrap().text;
+        let args = json!({"symbol": "600519", "strategy": "macd", "chart": false});
+        let gain = rig.run("stock_backtest", args).await.data["total_return_pct"].as_f64().unwrap();
+        assert!(text.contains(&format!("MACD(12,26,9)：收益 {gain:+.2}%")), "{gain}: {text}");
+        seen.push(gain);
+    }
+    assert!(seen[1] < seen[0], "{seen:?}");
 }
 
 #[tokio::test]
