@@ -12,7 +12,6 @@ const FILES: &[(&str, &str)] = &[
     ("dossier/backtest", include_str!("../templates/dossier/backtest.j2")),
     ("dossier/bars", include_str!("../templates/dossier/bars.j2")),
     ("dossier/bollinger", include_str!("../templates/dossier/bollinger.j2")),
-    ("dossier/fence", include_str!("../templates/dossier/fence.j2")),
     ("dossier/heading", include_str!("../templates/dossier/heading.j2")),
     ("dossier/index", include_str!("../templates/dossier/index.j2")),
     ("dossier/news", include_str!("../templates/dossier/news.j2")),

@@ -61,7 +61,7 @@ impl Dossier {
         }
         let data = json!({"days": REPORT_DAYS, "coverage": coverage});
         let gap = found.as_ref().err().cloned();
-        fenced(self.findings("search_analyst_reports", data, gap.as_slice())?)
+        self.findings("search_analyst_reports", data, gap.as_slice())
     }
 
     pub(super) async fn news_exhibit(&self) -> Result<Exhibit, ToolError> {
@@ -91,7 +91,7 @@ impl Dossier {
             announcements => found.announcements.as_ref().map(list),
             missing => missing.clone(),
         };
-        fenced(Exhibit { text: render("dossier/news", context)?, missing })
+        Ok(Exhibit { text: render("dossier/news", context)?, missing })
     }
 
     /// In the words of the ordinary tool called `tool`.
@@ -123,12 +123,6 @@ fn forget_fetch_times(data: &mut Value) {
         }
         _ => {}
     }
-}
-
-/// With no angle bracket left inside, nothing there can close the fence.
-fn fenced(exhibit: Exhibit) -> Result<Exhibit, ToolError> {
-    let text = exhibit.text.replace('<', "＜").replace('>', "＞");
-    Ok(Exhibit { text: render("dossier/fence", context!(text))?, ..exhibit })
 }
 
 fn phrases(gaps: &[Gap]) -> Vec<String> {

@@ -10,6 +10,9 @@ use xclaw_agent::{Effect, Output, Skill, Tool, ToolContext, ToolError};
 
 use super::Dossier;
 
+/// Those that quote what others have published.
+const QUOTING: [&str; 3] = ["search_news", "search_analyst_reports", "analyze_risk"];
+
 /// A tool's name and description belong to its type, so each needs a type of its own.
 macro_rules! exhibits {
     ($($name:literal: $about:literal,)*) => {
@@ -35,7 +38,8 @@ macro_rules! exhibits {
 
                         async fn run(&self, _: Args, _: &ToolContext) -> Result<Output, ToolError> {
                             let exhibit = self.0.exhibit($name).await.unwrap_or_default();
-                            Ok(Output::new(exhibit.text, json!({"missing": exhibit.missing})))
+                            let data = json!({"missing": exhibit.missing});
+                            Ok(Output::new(exhibit.text, data).untrusted(QUOTING.contains(&$name)))
                         }
                     }
 
