@@ -235,6 +235,16 @@ async fn a_skill_that_is_not_enabled_has_no_tools() {
         send(server.post("/api/tools/stock_quote", json!({ "symbol": "600519" }))).await.0,
         404
     );
+    for (skill, commands) in [
+        ("investment", "ask,ask 茅台,backtest 茅台,portfolio,quote 茅台,record,report,watch"),
+        ("task_management", "alert,brief,tasks"),
+        ("messaging", "push"),
+    ] {
+        for command in commands.split(',') {
+            let reply = server.say("a", &format!("/{command}")).await;
+            assert_has(reply, &format!("enabled_skills 中加入 {skill}。"));
+        }
+    }
     assert_eq!(product.market.requests(), []);
 }
 

@@ -181,6 +181,17 @@ impl App {
         self.0.tools.builtin()
     }
 
+    /// What to tell a user if `enabled_skills` leaves the built-in `tool` out.
+    fn why_off(&self, tool: &str) -> Option<String> {
+        if self.registry().contains(tool) {
+            return None;
+        }
+        let mut skills = self.0.tools.builtin_skills().iter();
+        let skill = skills.find(|skill| skill.tool_names().any(|name| name == tool));
+        let skill = skill.map_or(tool, |skill| skill.name());
+        Some(format!("这项功能没有启用：请在配置的 enabled_skills 中加入 {skill}。"))
+    }
+
     /// Every enabled tool, those of skills and MCP servers included.
     pub async fn tools(&self) -> Arc<Registry> {
         self.0.tools.current().await

@@ -91,14 +91,8 @@ pub(super) async fn run(
 impl Api {
     /// Refuses a route whose built-in `tool` is turned off, in words that the page can show.
     pub(super) fn require(&self, tool: &str) -> Result<(), ApiError> {
-        if self.app.registry().contains(tool) {
-            return Ok(());
-        }
-        let mut skills = self.app.0.tools.builtin_skills().iter();
-        let skill = skills.find(|skill| skill.tool_names().any(|name| name == tool));
-        let skill = skill.map_or(tool, |skill| skill.name());
-        let why = format!("这项功能没有启用：请在配置的 enabled_skills 中加入 {skill}。");
-        Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why))
+        let refuse = |why| Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why));
+        self.app.why_off(tool).map_or(Ok(()), refuse)
     }
 
     /// Runs a built-in tool for a route that only reads, and so spends none of the rate limit.

@@ -7,7 +7,7 @@ use xclaw_finance::half_width;
 
 use crate::App;
 
-const TOOL: &str = "price_alert";
+pub(super) const TOOL: &str = "price_alert";
 /// Where one word starts with another, the longer comes first.
 const CONDITIONS: [(&str, &[&str]); 9] = [
     ("below_cost", &["below_cost", "亏损", "成本", "cost"]),
@@ -22,9 +22,6 @@ const CONDITIONS: [(&str, &[&str]); 9] = [
 ];
 
 pub(super) async fn run(app: &App, request: &TurnRequest, words: &str) -> Result<String, DbError> {
-    if !app.registry().contains(TOOL) {
-        return Ok("价格提醒未启用：请在 enabled_skills 中加入 task_management。".into());
-    }
     let Some(Value::Object(args)) = read(words) else {
         return Ok(include_str!("../../templates/alert_usage.md").trim_end().into());
     };

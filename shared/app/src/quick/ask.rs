@@ -10,7 +10,6 @@ use super::split;
 pub(crate) const TOOL: &str = "stock_analysis";
 pub(super) const USAGE: &str = "用法：/ask 名称或代码 [模式]，如 /ask 茅台 quick。模式有 quick（快速）、\
                                 standard（标准）、full（完整）和 strategy（策略）。";
-pub(super) const DISABLED: &str = "分析工具未启用：请在 enabled_skills 中加入 investment。";
 const IN_CHINESE: [&str; 4] = ["快速", "标准", "完整", "策略"];
 
 /// `None` unless `said` is this command with a symbol.

@@ -8,13 +8,10 @@ use xclaw_finance::half_width;
 
 use crate::App;
 
-const TOOL: &str = "stock_backtest";
+pub(super) const TOOL: &str = "stock_backtest";
 const USAGE: &str = include_str!("../../templates/backtest_usage.md");
 
 pub(super) async fn run(app: &App, owner: &OwnerId, words: &str) -> Result<Ending, DbError> {
-    if !app.registry().contains(TOOL) {
-        return Ok(Ending::completed("回测工具未启用：请在 enabled_skills 中加入 investment。"));
-    }
     let Some(args) = arguments(words) else { return Ok(Ending::completed(USAGE.trim_end())) };
     let outcome = app.run_tool(owner.clone(), TOOL, args).await?;
     let mut ending = Ending::completed(outcome.text);

@@ -6,12 +6,9 @@ use xclaw_core::db::DbError;
 
 use crate::App;
 
-const TOOL: &str = "market_push";
+pub(super) const TOOL: &str = "market_push";
 
 pub(super) async fn run(app: &App, request: &TurnRequest, words: &str) -> Result<String, DbError> {
-    if !app.registry().contains(TOOL) {
-        return Ok("简报工具未启用：请在 enabled_skills 中加入 task_management。".into());
-    }
     let Some(args) = arguments(words) else {
         return Ok(include_str!("../../templates/brief_usage.md").trim_end().into());
     };

@@ -53,8 +53,8 @@ pub(super) async fn run(app: &App, owner: &OwnerId, words: &str) -> Result<Strin
             Err(_) => return Ok(format!("用法：{USAGE}")),
         },
     };
-    if !app.registry().contains(tool) {
-        return Ok("记忆工具未启用：请在 enabled_skills 中加入 memory。".into());
+    if let Some(why) = app.why_off(tool) {
+        return Ok(why);
     }
     Ok(app.run_tool(owner.clone(), tool, Map::from_iter([(name.into(), value)])).await?.text)
 }

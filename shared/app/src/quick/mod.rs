@@ -24,6 +24,7 @@ use xclaw_core::repo::usage;
 
 use crate::App;
 
+const QUOTE: &str = "stock_quote";
 const MOST_QUOTES: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,13 +115,33 @@ impl Command {
         }
     }
 
+    /// The tool without which the command is of no use.
+    fn tool(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Alert(_) => alert::TOOL,
+            Self::Ask => ask::TOOL,
+            Self::Backtest(_) => backtest::TOOL,
+            Self::Brief(_) => brief::TOOL,
+            Self::Portfolio(_) => portfolio::TOOL,
+            Self::Push(_) => push::TOOL,
+            Self::Quote(_) => QUOTE,
+            Self::Record(_) => record::TOOL,
+            Self::Report(_) => report::TOOL,
+            Self::Tasks(_) => tasks::LIST,
+            Self::Watch(_) => watch::TOOL,
+            _ => return None,
+        })
+    }
+
     pub(crate) async fn run(self, app: &App, request: &TurnRequest) -> Result<Ending, TurnError> {
+        if let Some(why) = self.tool().and_then(|tool| app.why_off(tool)) {
+            return Ok(Ending::completed(why));
+        }
         let owner = &request.owner;
         let reply = match self {
             Self::Help => include_str!("../../templates/help.md").trim_end().into(),
             Self::ExplainSetup => include_str!("../../templates/no_model.md").trim_end().into(),
-            Self::Ask if app.registry().contains(ask::TOOL) => ask::USAGE.into(),
-            Self::Ask => ask::DISABLED.into(),
+            Self::Ask => ask::USAGE.into(),
             Self::Stop => match app.0.engine.stop(owner, &request.conversation).await? {
                 true => "已停止当前的回答。".into(),
                 false => "现在没有正在进行的回答。".into(),
@@ -170,20 +191,13 @@ async fn ending_of(
 }
 
 async fn quote(app: &App, owner: &OwnerId, symbols: Vec<String>) -> Result<String, DbError> {
-    if !app.registry().contains("stock_quote") {
-        return Ok("行情工具未启用：请在 enabled_skills 中加入 investment。".into());
-    }
     if !(1..=MOST_QUOTES).contains(&symbols.len()) {
         return Ok(format!(
             "用法：/quote 名称或代码，一次 1 到 {MOST_QUOTES} 只，如 /quote 茅台 00700 AAPL"
         ));
     }
     let quotes = symbols.into_iter().map(|symbol| {
-        app.run_tool(
-            owner.clone(),
-            "stock_quote",
-            Map::from_iter([("symbol".into(), symbol.into())]),
-        )
+        app.run_tool(owner.clone(), QUOTE, Map::from_iter([("symbol".into(), symbol.into())]))
     });
     let texts: Vec<_> =
         try_join_all(quotes).await?.into_iter().map(|outcome| outcome.text).collect();

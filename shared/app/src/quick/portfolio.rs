@@ -8,14 +8,11 @@ use xclaw_finance::half_width;
 
 use crate::App;
 
-const TOOL: &str = "portfolio_manage";
+pub(super) const TOOL: &str = "portfolio_manage";
 const USAGE: &str = "用法：/portfolio 查看持仓，后面可加 pnl（含已清仓）、history [页码] 或 export。\
                      记账请直接说，如：我以 1500 元买了 100 股茅台";
 
 pub(super) async fn run(app: &App, owner: &OwnerId, words: &str) -> Result<Ending, DbError> {
-    if !app.registry().contains(TOOL) {
-        return Ok(Ending::completed("持仓工具未启用：请在 enabled_skills 中加入 investment。"));
-    }
     let Some(args) = arguments(words) else { return Ok(Ending::completed(USAGE)) };
     super::ending_of(app, owner, TOOL, args).await
 }

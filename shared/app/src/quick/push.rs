@@ -6,7 +6,7 @@ use xclaw_core::{OwnerId, id};
 
 use crate::App;
 
-const TOOL: &str = "push_target";
+pub(super) const TOOL: &str = "push_target";
 
 /// What the turn's record holds in place of the command. A retry can still be told from another command.
 pub(super) fn for_the_record(words: &str) -> String {
@@ -14,9 +14,6 @@ pub(super) fn for_the_record(words: &str) -> String {
 }
 
 pub(super) async fn run(app: &App, owner: &OwnerId, words: &str) -> Result<String, DbError> {
-    if !app.registry().contains(TOOL) {
-        return Ok("推送工具未启用：请在 enabled_skills 中加入 messaging。".into());
-    }
     let mut words = words.split_whitespace();
     let verb = words.next().unwrap_or("list").to_lowercase();
     let action = match (verb.as_str(), words.clone().count()) {

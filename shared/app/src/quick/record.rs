@@ -7,12 +7,9 @@ use xclaw_core::settings::AnalysisMode;
 
 use crate::App;
 
-const TOOL: &str = "track_record";
+pub(super) const TOOL: &str = "track_record";
 
 pub(super) async fn run(app: &App, owner: &OwnerId, words: &str) -> Result<String, DbError> {
-    if !app.registry().contains(TOOL) {
-        return Ok("历史战绩未启用：请在 enabled_skills 中加入 investment。".into());
-    }
     let after = |marks: [&str; 2]| {
         let rest = marks.iter().find_map(|mark| words.strip_prefix(mark))?;
         Some(rest.trim_start_matches(|c: char| c.is_whitespace() || "=:：".contains(c)))

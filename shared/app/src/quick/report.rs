@@ -8,14 +8,11 @@ use xclaw_finance::half_width;
 
 use crate::App;
 
-const TOOL: &str = "investment_report";
+pub(super) const TOOL: &str = "investment_report";
 const USAGE: &str =
     "用法：/report 查看最近的投资报告，后面可加 history 或编号。要生成新的，请说：生成投资报告";
 
 pub(super) async fn run(app: &App, owner: &OwnerId, words: &str) -> Result<Ending, DbError> {
-    if !app.registry().contains(TOOL) {
-        return Ok(Ending::completed("报告工具未启用：请在 enabled_skills 中加入 investment。"));
-    }
     match arguments(words) {
         Some(args) => super::ending_of(app, owner, TOOL, args).await,
         None => Ok(Ending::completed(USAGE)),

@@ -6,13 +6,10 @@ use xclaw_core::db::DbError;
 
 use crate::App;
 
-const LIST: &str = "list_scheduled_tasks";
+pub(super) const LIST: &str = "list_scheduled_tasks";
 const USAGE: &str = "用法：/tasks 查看，/tasks all 连同已结束的；/tasks pause 编号 暂停，resume 恢复，run 立即运行，cancel 取消。";
 
 pub(super) async fn run(app: &App, request: &TurnRequest, words: &str) -> Result<String, DbError> {
-    if !app.registry().contains(LIST) {
-        return Ok("定时任务未启用：请在 enabled_skills 中加入 task_management。".into());
-    }
     let words = xclaw_finance::half_width(words).to_lowercase();
     let (verb, id) =
         words.split_at(words.find(|c: char| c.is_ascii_digit()).unwrap_or(words.len()));

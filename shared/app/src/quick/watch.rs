@@ -6,13 +6,10 @@ use xclaw_core::db::DbError;
 
 use crate::App;
 
-const TOOL: &str = "watchlist_manage";
+pub(super) const TOOL: &str = "watchlist_manage";
 const MOST_SYMBOLS: usize = 10;
 
 pub(super) async fn run(app: &App, owner: &OwnerId, words: &str) -> Result<String, DbError> {
-    if !app.registry().contains(TOOL) {
-        return Ok("自选股工具未启用：请在 enabled_skills 中加入 investment。".into());
-    }
     let words = words.split(|c: char| c.is_whitespace() || ",，、;；:：".contains(c));
     let mut words = words.filter(|word| !word.is_empty());
     let verb = words.next().unwrap_or("list").to_lowercase();
