@@ -160,6 +160,24 @@ async fn bad_input_is_refused_with_its_reason_and_nothing_is_saved() {
 }
 
 #[tokio::test]
+async fn the_oldest_tasks_that_have_ended_make_room_and_no_id_comes_back() {
+    let product = product().await;
+    let desk = Desk::open(&product).await;
+    let db = desk.hosted.app.db();
+    desk.add(reminder("0 9 * * *")).await;
+    let first = tasks::get(db, &desk.owner, 1).await.unwrap().unwrap().value;
+    for _ in 2..=104 {
+        let mut changes = Changes::default();
+        let ended = Task { status: tasks::Status::Completed, ..first.clone() };
+        tasks::add(db, &mut changes, &desk.owner, ended).await.unwrap();
+        db.commit(changes).await.unwrap();
+    }
+    desk.add(reminder("0 9 * * *")).await;
+    let ids = tasks::list(db, &desk.owner).await.unwrap().into_iter().map(|task| task.value.id);
+    assert_eq!(Vec::from_iter(ids), Vec::from_iter([1].into_iter().chain(5..=105)));
+}
+
+#[tokio::test]
 async fn a_task_sees_its_owners_watchlist_reports_on_the_web_and_creates_no_task() {
     let another = json!({ "description": "又", "prompt": "又", "cron_expression": "0 9 * * *" });
     let product = product_with(move |seen| match seen.last_results() {

@@ -10,6 +10,10 @@ use crate::{Area, OwnerId};
 
 /// How many tasks of one owner's may be active or paused.
 pub const MOST: usize = 100;
+/// How many that have ended are kept. Every listing reads them all.
+const MOST_ENDED: usize = 100;
+/// Keeps the transaction small, where many have piled up.
+const PRUNED_AT_ONCE: usize = 10;
 const PREFIX: &str = "task#";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -184,7 +188,7 @@ impl Record for Numbering {}
 
 /// Adds `task` under the owner's next id, which it returns, or `None` when they have [`MOST`].
 /// One transaction can add one task, and conflicts if another was added meanwhile. The caller
-/// registers the owner.
+/// registers the owner. The oldest of those that have ended make room.
 pub async fn add(
     db: &Db,
     changes: &mut Changes,
@@ -193,9 +197,16 @@ pub async fn add(
 ) -> Result<Option<u32>, DbError> {
     let key = Key::new(owner.area(Area::Tasks), "numbering");
     let numbering = db.get::<Numbering>(&key).await?;
-    let open = list(db, owner).await?.iter().filter(|task| task.value.status.is_open()).count();
-    if task.status.is_open() && open >= MOST {
+    let (open, ended): (Vec<_>, Vec<_>) =
+        list(db, owner).await?.into_iter().partition(|task| task.value.status.is_open());
+    if task.status.is_open() && open.len() >= MOST {
         return Ok(None);
+    }
+    let is_idle =
+        |old: &&Stored<Task>| old.value.runs.iter().all(|run| run.state != RunState::Running);
+    let surplus = ended.len().saturating_sub(MOST_ENDED).min(PRUNED_AT_ONCE);
+    for old in ended.iter().filter(is_idle).take(surplus) {
+        changes.remove(old);
     }
     let (id, expect) =
         numbering.map_or((1, Expect::Absent), |old| (old.value.last + 1, old.unchanged()));
