@@ -29,6 +29,11 @@ impl Market {
         self.time_zone().to_datetime(time).date()
     }
 
+    /// The date and time at the market's exchanges, as `2026-03-02 15:00`.
+    pub fn minute_at(self, time: Timestamp) -> String {
+        self.time_zone().to_datetime(time).strftime("%F %R").to_string()
+    }
+
     /// The most days between two sessions: Spring Festival, Easter with Ching Ming, and a long
     /// weekend.
     pub(crate) fn longest_break(self) -> i64 {

@@ -46,7 +46,7 @@ impl Push {
     pub(crate) fn as_of(&self, now: Timestamp) -> Self {
         let mut push = self.clone();
         if let Some(due) = self.due.filter(|due| now.duration_since(*due) > LATE) {
-            let due = Market::Cn.time_zone().to_datetime(due).strftime("%F %R");
+            let due = Market::Cn.minute_at(due);
             push.text = format!("（这条推送迟到了，原定北京时间 {due}）\n\n{}", self.text);
         }
         push

@@ -172,7 +172,7 @@ fn row(entry: &Entry, quote: Option<&Sourced<Quote>>, data: &MarketData) -> mini
             unit => if board == Board::Index { "点" } else { money(quote.currency, market) },
             change_pct => quote.change_pct().map(figures::signed),
             zone => if market == Market::Us { "美东时间" } else { "北京时间" },
-            as_of => market.time_zone().to_datetime(quote.as_of).strftime("%F %R").to_string(),
+            as_of => market.minute_at(quote.as_of),
             age => Serde(data.calendar().age(quote, data.now())),
             source => source.name(),
         }

@@ -1,47 +1,23 @@
 //! Price alerts, from the tool to the owner's conversation.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use xclaw_agent::{ToolOutcome, conversations};
 use xclaw_app::{App, Config};
+use xclaw_core::Clock;
 use xclaw_core::ports::{Firing, Function};
 use xclaw_core::settings::Sources;
-use xclaw_core::{Clock, OwnerId, Principal};
-use xclaw_testkit::TestClock;
 use xclaw_testkit::faults::{Fault, FaultyStore};
 use xclaw_testkit::market::TENCENT;
-use xclaw_testkit::product::Product;
 
-use crate::hosted::Hosted;
-use crate::{assert_has, product};
+use super::{Desk, owner};
+use crate::assert_has;
 
 const A: &str = "a";
 const B: &str = "b";
 
-struct Desk {
-    product: Product,
-    clock: Arc<TestClock>,
-    hosted: Hosted,
-}
-
-fn owner(name: &str) -> OwnerId {
-    Principal::unauthenticated().owner(name).unwrap()
-}
-
 impl Desk {
-    async fn at(time: &str) -> Self {
-        let (product, clock) = (product().await, TestClock::at(time));
-        product.market.stamp(time);
-        Self { hosted: Hosted::start(&product, &clock).await, product, clock }
-    }
-
-    async fn run(&self, who: &str, tool: &str, args: Value) -> ToolOutcome {
-        let args = args.as_object().unwrap().clone();
-        self.hosted.app.run_tool(owner(who), tool, args).await.unwrap()
-    }
-
     async fn create(&self, who: &str, symbol: &str, condition: &str, value: Value) -> ToolOutcome {
         let args =
             json!({"action": "create", "symbol": symbol, "condition": condition, "value": value});
@@ -51,7 +27,7 @@ impl Desk {
     async fn buy(&self, symbol: &str, price: u32, date: &str) {
         let args =
             json!({"action": "buy", "symbol": symbol, "shares": 100, "price": price, "date": date});
-        assert!(self.run(A, "portfolio_manage", args).await.ok);
+        self.must(A, "portfolio_manage", args).await;
     }
 
     /// Moves on, to a quote for `key` alone.
@@ -82,10 +58,6 @@ impl Desk {
     async fn heard(&self, who: &str) -> Vec<String> {
         let messages = conversations::recent_messages(self.hosted.app.db(), &owner(who)).await;
         messages.unwrap().iter().map(|message| json!(message).to_string()).collect()
-    }
-
-    async fn schedules(&self) -> usize {
-        self.hosted.ports.scheduler.list("alerts-").await.unwrap().len()
     }
 
     fn firing(&self, function: Function) -> Firing {
@@ -147,12 +119,12 @@ async fn owners_are_kept_apart_and_the_schedule_lasts_as_long_as_an_alert() {
     let list = desk.run(A, "price_alert", json!({"action": "list"})).await;
     assert_eq!((list.data, cancel(A).await.ok), (json!({"alerts": []}), false));
     let (gone, new) = tokio::join!(cancel(B), desk.create(A, "茅台", "rise", json!(5)));
-    assert_eq!((gone.ok, new.ok, desk.schedules().await), (true, true, 1));
+    assert_eq!((gone.ok, new.ok, desk.schedules("alerts-").await.len()), (true, true, 1));
     assert_eq!(new.data["alert"]["value"], 5);
     desk.hosted.ports.scheduler.remove("alerts-cn").await.unwrap();
     desk.hosted.app.jobs().fire(&desk.firing(Function::Maintenance)).await.unwrap();
-    assert_eq!(desk.schedules().await, 1);
-    assert_eq!((cancel(A).await.ok, desk.schedules().await), (true, 0));
+    assert_eq!(desk.schedules("alerts-").await.len(), 1);
+    assert_eq!((cancel(A).await.ok, desk.schedules("alerts-").await.len()), (true, 0));
 }
 
 #[tokio::test]
@@ -167,7 +139,7 @@ async fn what_could_never_fire_is_refused_and_so_is_the_201st() {
     ] {
         assert_has(desk.create(A, symbol, condition, value).await.text, why);
     }
-    assert_eq!(desk.schedules().await, 0);
+    assert_eq!(desk.schedules("alerts-").await.len(), 0);
     for level in 1..=200 {
         assert!(desk.create(A, "600519", "below", json!(level)).await.ok);
     }

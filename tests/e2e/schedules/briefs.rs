@@ -1,20 +1,18 @@
 //! Market briefs, from subscribing to the push.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use xclaw_app::{App, Config, Handled};
 use xclaw_core::db::Changes;
 use xclaw_core::ports::{Expect, Key};
 use xclaw_core::settings::Sources;
-use xclaw_core::{Area, Clock, OwnerId, Principal};
-use xclaw_testkit::TestClock;
+use xclaw_core::{Area, OwnerId};
 use xclaw_testkit::faults::FaultyStore;
 use xclaw_testkit::market::{Fault, TENCENT, research};
 use xclaw_testkit::platforms::targets::{ALL, PushServices};
-use xclaw_testkit::product::Product;
 
+use super::{Desk, owner};
 use crate::hosted::Hosted;
 use crate::{assert_has, product};
 
@@ -23,58 +21,15 @@ const MONDAY_NOON: &str = "2026-03-02T12:00+08:00";
 const MONDAY_CLOSE: &str = "2026-03-02T15:00+08:00";
 const MONDAY_REVIEW: &str = "2026-03-02T15:35+08:00";
 
-struct Desk {
-    product: Product,
-    clock: Arc<TestClock>,
-    hosted: Hosted,
-}
-
-fn owner(name: &str) -> OwnerId {
-    Principal::unauthenticated().owner(name).unwrap()
-}
-
 impl Desk {
-    async fn at(time: &str) -> Self {
-        Self::of(product().await, time).await
-    }
-
-    async fn of(product: Product, time: &str) -> Self {
-        let clock = TestClock::at(time);
-        product.market.stamp(time);
-        Self { hosted: Hosted::start(&product, &clock).await, product, clock }
-    }
-
-    async fn run(&self, who: &str, tool: &str, args: Value) -> String {
-        let args = args.as_object().unwrap().clone();
-        let outcome = self.hosted.app.run_tool(owner(who), tool, args).await.unwrap();
-        assert!(outcome.ok, "{}", outcome.text);
-        outcome.text
-    }
-
     async fn subscribe(&self, who: &str, market: &str, kind: &str) -> String {
         let args = json!({"action": "subscribe", "market": market, "kind": kind});
-        self.run(who, "market_push", args).await
+        self.must(who, "market_push", args).await
     }
 
-    async fn buy(&self, who: &str, symbol: &str, date: &str) {
+    async fn hold(&self, who: &str, symbol: &str, date: &str) {
         let args = json!({"action": "buy", "symbol": symbol, "shares": 100, "price": 50, "fee": 5, "date": date});
-        self.run(who, "portfolio_manage", args).await;
-    }
-
-    fn go_to(&self, time: &str) {
-        let ahead = TestClock::at(time).now().duration_since(self.clock.now());
-        self.clock.advance(ahead.try_into().unwrap());
-    }
-
-    async fn tick(&self, time: &str, quotes_of: &str) {
-        self.go_to(time);
-        self.product.market.stamp(quotes_of);
-        self.hosted.tick().await;
-    }
-
-    async fn schedules(&self) -> Vec<String> {
-        let all = self.hosted.ports.scheduler.list("brief-").await.unwrap();
-        all.into_iter().map(|(name, _)| name).collect()
+        self.must(who, "portfolio_manage", args).await;
     }
 
     /// What is in `who`'s conversations.
@@ -99,15 +54,15 @@ impl Desk {
 #[tokio::test]
 async fn a_review_holds_the_market_and_only_its_readers_own_figures() {
     let desk = Desk::at(MONDAY_NOON).await;
-    desk.buy("a", "600519", "2026-02-02").await;
-    desk.buy("a", "601318", "2026-03-02").await;
-    desk.buy("a", "00700", "2026-02-02").await;
+    desk.hold("a", "600519", "2026-02-02").await;
+    desk.hold("a", "601318", "2026-03-02").await;
+    desk.hold("a", "00700", "2026-02-02").await;
     for symbol in ["000001", "300750", "002001"] {
-        desk.run("b", "watchlist_manage", json!({"action": "add", "symbol": symbol})).await;
+        desk.must("b", "watchlist_manage", json!({"action": "add", "symbol": symbol})).await;
     }
     assert_has(desk.subscribe("a", "CN", "close").await, "北京时间 2026-03-02 15:35");
     desk.subscribe("b", "CN", "close").await;
-    assert_eq!(desk.schedules().await, ["brief-cn-close"]);
+    assert_eq!(desk.schedules("brief-").await, ["brief-cn-close"]);
     let before = desk.product.market.requests().len();
     desk.tick(MONDAY_REVIEW, MONDAY_CLOSE).await;
 
@@ -128,7 +83,7 @@ async fn a_review_holds_the_market_and_only_its_readers_own_figures() {
     let asked = desk.product.market.requests().split_off(before);
     let count = |host| asked.iter().filter(|it| it.host == host).count();
     assert_eq!((count(TENCENT), count(research::NOTICES)), (2, 1));
-    let view = desk.run("a", "portfolio_manage", json!({"action": "view"})).await;
+    let view = desk.must("a", "portfolio_manage", json!({"action": "view"})).await;
     assert_has(view.lines().find(|line| line.starts_with("CNY 小计")).unwrap(), "+3551.00");
     assert!(desk.product.model.requests().is_empty());
 }
@@ -136,7 +91,7 @@ async fn a_review_holds_the_market_and_only_its_readers_own_figures() {
 #[tokio::test]
 async fn a_pre_open_brief_names_its_day_and_is_skipped_once_the_market_is_open() {
     let desk = Desk::at("2026-02-27T12:00+08:00").await;
-    desk.buy("a", "600519", "2026-02-02").await;
+    desk.hold("a", "600519", "2026-02-02").await;
     desk.subscribe("a", "CN", "open").await;
     desk.tick("2026-03-02T09:10+08:00", "2026-02-27T15:00+08:00").await;
     let brief = desk.only("a");
@@ -169,8 +124,8 @@ async fn a_holiday_has_no_review_and_a_half_day_has_one_early() {
 async fn sources_that_fail_or_lag_a_day_are_waited_for_and_then_named() {
     for down in [true, false] {
         let desk = Desk::at(MONDAY_NOON).await;
-        desk.buy("a", "600519", "2026-02-02").await;
-        desk.run("a", "watchlist_manage", json!({"action": "add", "symbol": "300750"})).await;
+        desk.hold("a", "600519", "2026-02-02").await;
+        desk.must("a", "watchlist_manage", json!({"action": "add", "symbol": "300750"})).await;
         desk.subscribe("a", "CN", "close").await;
         if down {
             desk.product.market.fail_all_but(&[], Fault::Status(503));
@@ -255,10 +210,10 @@ async fn repair_restores_the_index_and_an_unreadable_record_stops_nobody() {
     assert_has(desk.only("damaged"), "持仓记录无法读取");
     assert!(desk.got("deleted").is_empty());
     for who in ["a", "damaged"] {
-        assert_eq!(desk.schedules().await.len(), 1);
-        desk.run(who, "market_push", json!({"action": "unsubscribe"})).await;
+        assert_eq!(desk.schedules("brief-").await.len(), 1);
+        desk.must(who, "market_push", json!({"action": "unsubscribe"})).await;
     }
-    assert!(desk.schedules().await.is_empty());
+    assert!(desk.schedules("brief-").await.is_empty());
 }
 
 #[tokio::test]
@@ -269,7 +224,7 @@ async fn the_settings_send_a_brief_to_a_push_target_in_new_yorks_time() {
     let product = product.set("market_push", json!(["us:close@phone"]));
     let desk = Desk::of(product, "2026-03-09T12:00-04:00").await;
     desk.hosted.app.jobs().maintain().await.unwrap();
-    assert_eq!(desk.schedules().await, ["brief-us-close"]);
+    assert_eq!(desk.schedules("brief-").await, ["brief-us-close"]);
     desk.tick("2026-03-10T04:10+08:00", "2026-03-09T16:00-04:00").await;
     assert_has(services.shown(ALL[1].0).concat(), "美股收盘复盘 2026-03-09");
     assert_has(desk.only(OwnerId::DEFAULT_CHAT_ID), "没有取到 2026-03-09 的：指数 DJI.US");
@@ -331,6 +286,6 @@ async fn an_unreadable_entry_of_the_index_stops_nobody_else_and_is_repaired() {
 async fn a_review_on_a_day_off_bears_its_sessions_date() {
     let desk = Desk::at(MONDAY_CLOSE).await;
     desk.go_to("2026-03-07T10:00+08:00");
-    let review = desk.run("a", "market_push", json!({"action": "preview"})).await;
+    let review = desk.must("a", "market_push", json!({"action": "preview"})).await;
     assert_has(review, "**A股收盘复盘 2026-03-06**");
 }

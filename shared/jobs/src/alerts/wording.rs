@@ -40,7 +40,7 @@ pub(super) fn figures(alert: &Alert, scene: &Scene) -> Result<String, Error> {
         change => scene.change_pct().map(signed),
         volume => volume.filter(|_| matches!(alert.condition, Condition::Volume(_))).map(price),
         cost => scene.cost.map(|cost| price(cost.round_dp(4))),
-        time => market.time_zone().to_datetime(quote.as_of).strftime("%F %R").to_string(),
+        time => market.minute_at(quote.as_of),
         new_york => market == Market::Us,
         checked => scene.past.complete,
     };

@@ -132,7 +132,7 @@ impl Style {
             (Self::Data, market) => exchange_time(market, it.as_of),
             (Self::Text, market) => {
                 let zone = if market == Market::Us { "美东 " } else { "" };
-                format!("{zone}{}", market.time_zone().to_datetime(it.as_of).strftime("%F %R"))
+                format!("{zone}{}", market.minute_at(it.as_of))
             }
         });
         let source = row.quote.as_ref().map(|(quote, _)| match self {

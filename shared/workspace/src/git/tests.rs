@@ -4,10 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use xclaw_agent::{Approver, Decision, Question, Registry, ToolContext, ToolOutcome};
+use xclaw_agent::{Approver, AutoApprove, Registry, ToolContext, ToolOutcome};
 use xclaw_core::db::Db;
 use xclaw_core::settings::Sources;
 use xclaw_core::{Principal, Settings, SystemClock};
@@ -15,15 +14,6 @@ use xclaw_core::{Principal, Settings, SystemClock};
 use crate::Workspace;
 
 const TEST: &str = "grep -q fine state.txt";
-
-struct Yes;
-
-#[async_trait]
-impl Approver for Yes {
-    async fn decide(&self, _: Question<'_>) -> Decision {
-        Decision::Yes
-    }
-}
 
 struct Rig {
     home: TempDir,
@@ -38,7 +28,8 @@ impl Rig {
         let home = TempDir::new().unwrap();
         let repository = home.path().join("work").join(folder);
         fs::create_dir_all(&repository).unwrap();
-        let mut rig = Self { home, repository, commits: Vec::new(), approver: Some(Arc::new(Yes)) };
+        let mut rig =
+            Self { home, repository, commits: Vec::new(), approver: Some(Arc::new(AutoApprove)) };
         rig.git(&["init", "--quiet", "--initial-branch=main"]);
         for step in 0..12 {
             rig.commit(

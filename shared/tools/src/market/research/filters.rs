@@ -46,7 +46,7 @@ fn unit<'a>(state: &State, currency: &'a Value) -> &'a str {
 
 fn beijing_time(time: &str) -> Option<String> {
     let time: Timestamp = time.parse().ok()?;
-    Some(Market::Cn.time_zone().to_datetime(time).strftime("%F %R").to_string())
+    Some(Market::Cn.minute_at(time))
 }
 
 fn source_name(id: &str) -> Option<&'static str> {
