@@ -21,7 +21,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "DIR")]
     pub workspace: Option<PathBuf>,
     /// Run what would need confirming. What is denied stays denied
-    #[arg(long, requires = "workspace")]
+    #[arg(long, alias = "dangerously-skip-permissions", requires = "workspace")]
     pub auto_approve: bool,
 }
 
