@@ -27,7 +27,6 @@ pub(crate) struct Rig {
     pub model: ModelServer,
     pub clock: Arc<TestClock>,
     pub db: Db,
-    pub market: Arc<MarketData>,
     pub research: Research,
     /// The analysts' tools and the built-in ones.
     pub registry: Registry,
@@ -73,10 +72,10 @@ impl Rig {
             agency,
             settings,
         });
-        let mut skills = xclaw_tools::builtin(market.clone(), commissions);
+        let mut skills = xclaw_tools::builtin(market, commissions);
         skills.push(research.skill());
         let registry = Registry::new(skills, &["investment".into()]);
-        Self { server, model, clock, db, market, research, registry, folder }
+        Self { server, model, clock, db, research, registry, folder }
     }
 
     /// The context of a new call by the owner called `name`.

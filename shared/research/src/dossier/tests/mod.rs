@@ -9,7 +9,7 @@ use jiff::civil::{Date, date};
 use serde_json::json;
 use xclaw_agent::Registry;
 use xclaw_testkit::market::Fault;
-use xclaw_testkit::market::research::{ARTICLES, DATACENTER, NOTICES};
+use xclaw_testkit::market::research::{DATACENTER, NOTICES};
 use xclaw_testkit::model::ModelServer;
 
 use super::tools::NAMES;
