@@ -6,7 +6,7 @@ use xclaw_testkit::model::{Answer, Seen};
 
 use crate::{assert_has, product_with};
 
-fn analyst(_: &Seen) -> Answer {
+pub(crate) fn analyst(_: &Seen) -> Answer {
     let result = json!({"subject": "贵州茅台", "action": "hold", "confidence": 60, "summary": "走势平稳",
         "for_holders": "持有", "for_others": "等待", "overturn": []});
     Answer::text(result.to_string())
