@@ -18,6 +18,7 @@ mod fixture;
 mod hosted;
 mod imports;
 mod listings;
+mod manual;
 mod mcp;
 mod memory;
 mod memory_routes;
