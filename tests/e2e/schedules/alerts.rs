@@ -12,7 +12,7 @@ use xclaw_testkit::faults::{Fault, FaultyStore};
 use xclaw_testkit::market::TENCENT;
 
 use super::{Desk, owner};
-use crate::assert_has;
+use crate::{assert_has, product};
 
 const A: &str = "a";
 const B: &str = "b";
