@@ -17,6 +17,9 @@ use crate::document::{self, Kind, TEXT_BYTES, Unreadable};
 const ROLE: &str = "--document-reader";
 const TIME: Duration = Duration::from_secs(30);
 const MEMORY_MIB: u64 = 1024;
+/// Twice what the longest statement takes. Its importer spends as much again, under no limit.
+const STATEMENT_MIB: u64 = 384;
+const AS_STATEMENT: &str = "statement";
 const KEPT_BYTES: usize = 4 << 20;
 
 /// This program, once it has shown that it knows the role.
@@ -32,7 +35,8 @@ pub fn serve_as_reader_if_asked() {
     let mut args = std::env::args_os().skip(1);
     if args.next().is_some_and(|first| first == ROLE) {
         let memory = args.next().and_then(|mib| mib.to_str()?.parse().ok());
-        std::process::exit(serve(memory.unwrap_or(MEMORY_MIB)).map_or(2, i32::from));
+        let as_statement = args.next().is_some_and(|way| way == AS_STATEMENT);
+        std::process::exit(serve(memory.unwrap_or(MEMORY_MIB), as_statement).map_or(2, i32::from));
     }
     // This link still leads to the running program after an upgrade has replaced its file.
     let own = Some(PathBuf::from("/proc/self/exe")).filter(|link| link.exists());
@@ -48,9 +52,21 @@ pub async fn text_of(name: &str, content: Bytes) -> Result<String, ToolError> {
         Some(_) => parsed(content).await,
         None => document::unparsed(name, &content),
     };
-    text.map_err(|why| {
-        ToolError::new(format!("无法读取 {name}：{why}。")).with_data(json!({"error": why}))
-    })
+    text.map_err(|why| refusal(name, why))
+}
+
+/// Fails if reading `content` as a statement would take too much memory or time. A workbook of a
+/// few kilobytes can ask for gigabytes, and a process does not survive being refused them.
+pub async fn rehearse_statement(content: &[u8]) -> Result<(), ToolError> {
+    let is_workbook = matches!(Kind::of(content), Some(Kind::Zip | Kind::Compound));
+    let Some(program) = PROGRAM.get().filter(|_| is_workbook) else { return Ok(()) };
+    let _permit = READERS.acquire().await;
+    let outcome = in_child(program, content, STATEMENT_MIB, Some(AS_STATEMENT)).await;
+    outcome.map(drop).map_err(|why| refusal("工作簿", why))
+}
+
+fn refusal(name: &str, why: Unreadable) -> ToolError {
+    ToolError::new(format!("无法读取 {name}：{why}。")).with_data(json!({"error": why}))
 }
 
 async fn parsed(content: Bytes) -> Result<String, Unreadable> {
@@ -61,7 +77,7 @@ async fn parsed(content: Bytes) -> Result<String, Unreadable> {
         return Ok(text);
     }
     let text = match PROGRAM.get() {
-        Some(program) => in_child(program, &content).await?,
+        Some(program) => in_child(program, &content, MEMORY_MIB, None).await?,
         None => {
             let reading = tokio::task::spawn_blocking(move || document::parse(&content));
             reading.await.map_err(|_| Unreadable::Corrupt)??
@@ -73,12 +89,19 @@ async fn parsed(content: Bytes) -> Result<String, Unreadable> {
     Ok(text)
 }
 
-async fn in_child(program: &std::path::Path, content: &[u8]) -> Result<String, Unreadable> {
+async fn in_child(
+    program: &std::path::Path,
+    content: &[u8],
+    most_mib: u64,
+    way: Option<&str>,
+) -> Result<String, Unreadable> {
     // A Lambda's memory is shared with its children, and running out of it ends them all.
     let lambda = std::env::var("AWS_LAMBDA_FUNCTION_MEMORY_SIZE").ok();
-    let memory = lambda.and_then(|mib| mib.parse::<u64>().ok()).map_or(MEMORY_MIB, |mib| mib / 2);
+    let memory = lambda
+        .and_then(|mib| mib.parse::<u64>().ok())
+        .map_or(most_mib, |mib| most_mib.min(mib / 2));
     let mut command = xclaw_process::command(program);
-    command.arg(ROLE).arg(memory.to_string());
+    command.arg(ROLE).arg(memory.to_string()).args(way);
     let limits = Limits { time: TIME, output_bytes: TEXT_BYTES };
     match xclaw_process::run(&mut command, content, limits).await {
         Ok(finished) => verdict(finished),
@@ -101,10 +124,15 @@ fn verdict(Finished { status, stdout, stderr }: Finished) -> Result<String, Unre
 }
 
 /// Answers with the text or, returning `true`, with why there is none.
-fn serve(memory_mib: u64) -> io::Result<bool> {
+fn serve(memory_mib: u64, as_statement: bool) -> io::Result<bool> {
     restrain(memory_mib);
     let mut content = Vec::new();
     io::stdin().read_to_end(&mut content)?;
+    if as_statement {
+        // Getting to the end is the answer. What is wrong with the file is for its importer to say.
+        drop(std::hint::black_box(xclaw_sheets::statement::read(&content)));
+        return Ok(false);
+    }
     let (answer, failed) = match document::parse(&content) {
         Ok(text) => (text, false),
         Err(why) => (json!(why).to_string(), true),

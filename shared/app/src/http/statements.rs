@@ -49,7 +49,7 @@ pub(super) async fn import(
     let owner = caller.owner(options.chat_id.as_deref(), "query")?;
     caller.spend(&api).await?;
     let outcome = api.app.import_statement(&owner, file, options.dry_run).await?;
-    if outcome.data["too_large"] == true {
+    if outcome.data["too_large"] == true || outcome.data["error"] == "out_of_memory" {
         return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, outcome.text));
     }
     Ok(Json(outcome.into()))

@@ -5,7 +5,6 @@ mod refusal;
 mod report;
 mod tool;
 
-use bytes::Bytes;
 use jiff::civil::Date;
 use serde_json::json;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -74,11 +73,8 @@ struct Read {
 }
 
 async fn read(file: Vec<u8>) -> Result<Read, ToolOutcome> {
-    let (file, permit) = (Bytes::from(file), IMPORTS.acquire().await.ok());
-    // A real `.xls` is loaded whole, by the sizes that it claims, so a child process tries it first.
-    if file.starts_with(&[0xd0, 0xcf, 0x11, 0xe0]) {
-        xclaw_files::text_of("工作簿", file.clone()).await?;
-    }
+    let permit = IMPORTS.acquire().await.ok();
+    xclaw_files::rehearse_statement(&file).await?;
     // The permit goes along, because a client that leaves does not stop the reading.
     match tokio::task::spawn_blocking(move || (statement::read(&file), permit)).await {
         Ok((Ok(statement), _permit)) => Ok(Read { statement, _permit }),

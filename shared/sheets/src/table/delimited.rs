@@ -1,6 +1,9 @@
 //! Text tables, with whichever separator makes a header of one of their lines.
 
 use std::borrow::Cow;
+use std::cell::Cell;
+use std::io::{self, Read};
+use std::rc::Rc;
 
 use csv::{ReaderBuilder, Terminator};
 
@@ -8,6 +11,8 @@ use super::{IsHeader, MOST_TITLE_ROWS, Row, Table};
 use crate::SheetError;
 
 const SEPARATORS: [char; 7] = ['\t', ',', ';', '|', '，', '；', ' '];
+/// Splitting a row takes many times its size, if it is all separators.
+const ROW_BYTES: usize = 1 << 20;
 
 pub(super) fn read(text: &str, is_header: IsHeader) -> Result<Option<Table>, SheetError> {
     let text = with_line_feeds(text);
@@ -88,8 +93,16 @@ fn rows(
         .flexible(true)
         .delimiter(byte(separator))
         .terminator(Terminator::Any(b'\n'));
-    builder.from_reader(text.as_bytes()).into_records().map(move |record| {
-        let record = record.map_err(|_| SheetError::file("文件无法按分隔符拆分"))?;
+    let taken = Rc::new(Cell::new(0));
+    let (source, mut last) =
+        (Rationed { rest: text.as_bytes(), taken: taken.clone() }, first_line.saturating_sub(1));
+    builder.from_reader(source).into_records().map(move |record| {
+        taken.set(0);
+        let record = record.map_err(|_| {
+            let why =
+                format!("之后有一行超过 {} MiB 的上限，或有一个没有闭合的引号", ROW_BYTES >> 20);
+            SheetError::row(last, why)
+        })?;
         // The reader dates a record from before the empty lines that it skipped.
         let number = record.position().map_or(first_line, |at| {
             let skipped = text
@@ -111,6 +124,22 @@ fn rows(
         }) {
             return Err(SheetError::row(number, "有一个没有闭合的引号"));
         }
+        last = number;
         Ok(Row::new(number, &record))
     })
+}
+
+/// Fails once more than a row may hold has been `taken`, which the reader of rows resets.
+struct Rationed<'a> {
+    rest: &'a [u8],
+    taken: Rc<Cell<usize>>,
+}
+
+impl Read for Rationed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.taken.get() > ROW_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.rest.read(buffer).inspect(|count| self.taken.update(|taken| taken + count))
+    }
 }
