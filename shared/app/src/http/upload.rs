@@ -10,6 +10,10 @@ use super::Api;
 use super::caller::ShowedToken;
 use super::error::ApiError;
 use super::input;
+use crate::chat::Place;
+
+/// Lambda carries 6 MB each way, and a file travels in base64.
+const LAMBDA_UPLOAD_BYTES: usize = 4 << 20;
 
 /// What a browser lets another site's page send without asking first.
 const FORM_TYPES: [&str; 4] =
@@ -24,9 +28,10 @@ pub(super) struct Upload {
 impl FromRequest<Api> for Upload {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, _: &Api) -> Result<Self, ApiError> {
+    async fn from_request(request: Request, api: &Api) -> Result<Self, ApiError> {
         let (parts, body) = request.into_parts();
-        let bytes = input::read(body, UPLOAD_BYTES).await?;
+        let limit = if api.place == Place::Worker { LAMBDA_UPLOAD_BYTES } else { UPLOAD_BYTES };
+        let bytes = input::read(body, limit).await?;
         let given = parts.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let given = given.unwrap_or_default();
         let kind = given.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase();
