@@ -83,10 +83,12 @@ impl Wanted for (Currency, Currency) {
         feed.rate(self.0, self.1, row).ok_or(SourceError::Format)
     }
 
-    /// None of these currencies moves by half in a day, so such a rate was read from the wrong place.
+    /// None of these currencies moves by half in a day, or is worth a hundred of another, so such a
+    /// rate was read from the wrong place.
     fn check(rate: &ExchangeRate) -> Result<(), SourceError> {
         let jumped = |before: Decimal| (rate.rate - before).abs() > before / Decimal::TWO;
-        if rate.prev_close.is_some_and(jumped) { Err(SourceError::Format) } else { Ok(()) }
+        let credible = (Decimal::new(1, 2)..Decimal::ONE_HUNDRED).contains(&rate.rate);
+        (credible && !rate.prev_close.is_some_and(jumped)).then_some(()).ok_or(SourceError::Format)
     }
 }
 

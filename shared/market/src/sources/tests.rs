@@ -137,3 +137,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_volume_too_large_to_count_is_unknown() {
+    assert_eq!(bars::shares(Some(25_000.0), Some(100.0)), Some(2_500_000));
+    assert_eq!(bars::shares(Some(1e28), Some(1.0)), None);
+}

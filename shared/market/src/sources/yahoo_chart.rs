@@ -60,7 +60,7 @@ impl Chart {
                 high: price("high")?,
                 low: price("low")?,
                 close: price("close")?,
-                volume: volume.map(|shares| (shares / ratio).round() as u64),
+                volume: super::bars::shares(volume, Some(ratio.recip())),
                 amount: None,
             };
             let adjusted = short(&self.json["indicators"]["adjclose"][0]["adjclose"][at]);

@@ -104,3 +104,11 @@ async fn both_sources_give_the_same_exchange_rate() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_rate_whose_inverse_would_round_to_nothing_comes_from_the_next_source() {
+    let rig = Rig::start().await;
+    rig.server.replay(TENCENT, "v_whUSDCNY=\"~~~2147483647~~20260302143000~\";");
+    let got = rig.data.exchange_rate(Currency::Cny, Currency::Usd).await.unwrap();
+    assert_eq!((got.source, got.value.rate), (Source::Sina, dec!(0.142653)));
+}

@@ -18,6 +18,8 @@ use crate::table::{Row, Table};
 const TDX_HEADER: &str = "日期\t开盘\t最高\t最低\t收盘\t成交量\t成交额\n";
 const TOTALS: [&str; 8] = ["合计", "总计", "小计", "平均", "total", "subtotal", "sum", "average"];
 const FILE_BYTES: usize = 20 << 20;
+/// A day's volume beyond this is no volume, and a cast would make one up.
+const MOST_SHARES: f64 = 1e17;
 
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -57,7 +59,8 @@ pub fn read_bars(file: &[u8]) -> Result<SavedBars, SheetError> {
     let bars = rows.into_iter().map(|(bar, volume)| {
         // A price cannot move without a trade, so there 0 stands for a volume that is not known.
         let volume = volume.filter(|volume| *volume > 0.0 || bar.high <= bar.low);
-        Bar { volume: volume.map(|volume| (volume * unit).round() as u64), ..bar }
+        let shares = volume.map(|volume| volume * unit).filter(|shares| *shares < MOST_SHARES);
+        Bar { volume: shares.map(|shares| shares.round() as u64), ..bar }
     });
     let bars: Vec<_> = bars.collect();
 

@@ -8,8 +8,9 @@ use super::columns::{Columns, Field, simplified};
 use crate::number::{self, Mark};
 use crate::table::Row;
 
-/// Far above any real figure, and low enough that products of two cannot overflow.
-const LARGEST: i64 = 100_000_000_000_000;
+/// Far above any real figure, and low enough that a product of two cannot overflow, even when it is
+/// then scaled by a bond's lot or an exchange rate.
+const LARGEST: i64 = 10_000_000_000_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cells<'a> {

@@ -173,6 +173,12 @@ fn a_row_that_cannot_be_read_is_named() {
 }
 
 #[test]
+fn a_volume_too_large_to_count_is_unknown() {
+    let saved = read_bars(b"date,open,high,low,close,volume\n2026-03-02,1,2,1,2,1e28").unwrap();
+    assert_eq!(saved.bars[0].volume, None);
+}
+
+#[test]
 fn the_name_is_the_newest_whichever_way_the_rows_run() {
     let [old, new] = ["858,样例,2026-03-02,1,1,1,1", "858,ST样例,2026-03-03,1,1,1,1"];
     for rows in [[old, new], [new, old]] {

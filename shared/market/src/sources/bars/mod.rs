@@ -11,8 +11,10 @@ fn figure(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.abs() < 1e17)
 }
 
-fn shares(volume: Option<f64>, unit: Option<f64>) -> Option<u64> {
-    Some((volume.filter(|volume| *volume >= 0.0)? * unit?).round() as u64)
+/// Unknown if it is negative or absurd, where a cast would make up a figure.
+pub(super) fn shares(volume: Option<f64>, unit: Option<f64>) -> Option<u64> {
+    let shares = volume? * unit?;
+    (0.0..1e17).contains(&shares).then(|| shares.round() as u64)
 }
 
 /// The shares in one unit of volume, for a vendor that counts the mainland in lots. `None` where
