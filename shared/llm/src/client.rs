@@ -2,6 +2,8 @@
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use reqwest::Response;
+use tokio::time::Instant;
 use xclaw_core::Redactor;
 use xclaw_core::http::Http;
 use xclaw_core::settings::ModelSettings;
@@ -41,6 +43,15 @@ impl Client {
         redactor: Redactor,
     ) -> Self {
         Self { http, main: Endpoint::new(main), fallback: fallback.map(Endpoint::new), redactor }
+    }
+
+    /// Reads `response` as the main model's, with no request and no retry. It is the fuzzer's way in.
+    #[doc(hidden)]
+    pub async fn read(&self, response: Response, show: OnDelta<'_>) -> Result<Reply, ModelError> {
+        let exchange = Exchange { http: &self.http, to: &self.main, redactor: &self.redactor };
+        let deadline = Instant::now() + self.main.settings.timeout;
+        let read = exchange.read(response, deadline, &mut |delta| show(delta)).await;
+        read.map_err(|failure| failure.error)
     }
 
     async fn ask(

@@ -1,6 +1,7 @@
 //! A reply as the provider sent it, and how it becomes a [`Reply`].
 
 use serde_json::{Map, Value};
+use xclaw_core::limits::JSON_DEPTH;
 use xclaw_core::repo::usage::Usage;
 
 use crate::{BrokenCall, Part, Reasoning, Reply, Stop, ToolCall, think};
@@ -112,6 +113,7 @@ impl Draft {
 
 fn reasoning(text: String, echo: Echo, origin: &str) -> Option<Part> {
     let (origin, signed) = match echo {
+        Echo::Signed(signed) if depth(&signed) > JSON_DEPTH => return None,
         Echo::Never | Echo::Plain if text.is_empty() => return None,
         // Some servers refuse a field that they did not send themselves.
         Echo::Never => (format!("{origin} (not wanted back)"), None),
@@ -124,7 +126,19 @@ fn reasoning(text: String, echo: Echo, origin: &str) -> Option<Part> {
 pub(crate) fn parse_arguments(text: &str) -> Option<Map<String, Value>> {
     match text.trim() {
         "" | "null" => Some(Map::new()),
-        text => serde_json::from_str(text).ok(),
+        text => serde_json::from_str::<Map<_, _>>(text)
+            .ok()
+            .filter(|arguments| arguments.values().all(|value| depth(value) < JSON_DEPTH)),
+    }
+}
+
+/// serde_json reads 128 levels and writes any number, so a value that only just parsed here could
+/// not be read back from inside a journal entry.
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

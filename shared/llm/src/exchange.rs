@@ -78,7 +78,7 @@ impl Exchange<'_> {
         request.send().await.map_err(|error| unreachable(error.into()))
     }
 
-    async fn read(
+    pub(crate) async fn read(
         &self,
         mut response: Response,
         mut deadline: Instant,

@@ -157,6 +157,12 @@ impl MarketServer {
         self.script().requests.clone()
     }
 
+    /// Drops the requests so far, so that a long run does not grow.
+    pub fn forget(&self) -> &Self {
+        self.script().requests.clear();
+        self
+    }
+
     /// Makes `host` fail until it is restored.
     pub fn fail(&self, host: &str, fault: Fault) -> &Self {
         self.script().faults.insert(host.into(), fault);

@@ -33,6 +33,15 @@ fn calls(reply: &Reply) -> Value {
     reply.calls().map(|call| json!([call.name, call.arguments])).collect()
 }
 
+#[test]
+fn arguments_too_deep_to_store_make_a_broken_call() {
+    for (levels, runs) in [(64, 1), (65, 0), (126, 0)] {
+        let arguments = format!(r#"{{"a":{}{}}}"#, "[".repeat(levels - 1), "]".repeat(levels - 1));
+        let reply = chat_calls(&json!([[0, "a", "f", arguments]]), "tool_calls");
+        assert_eq!((reply.calls().count(), reply.broken_calls.len()), (runs, 1 - runs));
+    }
+}
+
 /// Reasoning, the text 现价 12.5, and the call `f {"n":1}`.
 fn sample(api: Api) -> Vec<Value> {
     let start = |index: u8, block| json!({"type": "content_block_start", "index": index, "content_block": block});
