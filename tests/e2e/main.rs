@@ -17,6 +17,8 @@ mod files;
 mod fixture;
 mod hosted;
 mod imports;
+#[cfg(target_os = "linux")]
+mod limits;
 mod listings;
 mod manual;
 mod mcp;
@@ -24,6 +26,8 @@ mod memory;
 mod memory_routes;
 mod model_faults;
 mod moving;
+#[cfg(target_os = "linux")]
+mod openapi;
 mod page;
 mod planning;
 mod platforms;

@@ -20,7 +20,7 @@ const APP_SECRET: &str = "invented-app-secret";
 const ALICES: &str = "wechat_mp_oAlice";
 
 /// WeChat, for which a code is `<openid>:<anything>` and works once. A number is that error.
-async fn wechat() -> Server {
+pub(crate) async fn wechat() -> Server {
     let used = Arc::new(Mutex::new(HashSet::new()));
     let exchange = async move |Query(query): Query<HashMap<String, String>>| {
         let code = &query["js_code"];
@@ -38,7 +38,7 @@ async fn wechat() -> Server {
     Server::start(Router::new().route("/sns/jscode2session", get(exchange))).await
 }
 
-async fn with_program(wechat: &Server, pair: &str) -> Product {
+pub(crate) async fn with_program(wechat: &Server, pair: &str) -> Product {
     let product = product().await.set("wechat_mp_base_url", wechat.url());
     product.set(&format!("{pair}_app_id"), "wx1").set(&format!("{pair}_app_secret"), APP_SECRET)
 }
