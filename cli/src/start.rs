@@ -17,7 +17,8 @@ use tokio::task::JoinSet;
 use tower_service::Service;
 use xclaw_app::App;
 use xclaw_app::http::{self, Setup, Surface};
-use xclaw_core::SystemClock;
+use xclaw_core::{SystemClock, logging};
+use xclaw_local::LogFiles;
 use xclaw_shell::Shell;
 
 use crate::signals::Signals;
@@ -47,6 +48,8 @@ pub(crate) async fn run(file: &Path) -> Result<ExitCode> {
             format!("cannot listen on {host}:{port}; check `web_host` and `web_port`")
         })?;
     let address = listener.local_addr()?;
+    let files = LogFiles::new(&settings.storage.data_dir);
+    logging::copy_to(move |line| files.append(line));
     let ports = open::foundation(settings, level).await?;
     if settings.shell.in_chat {
         let shell = Shell::new(shell_folder(&settings.storage.data_dir)?, settings);
@@ -79,6 +82,7 @@ pub(crate) async fn run(file: &Path) -> Result<ExitCode> {
     let serving = axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
         .with_graceful_shutdown(async move { drop(stopped.await) });
     let serving = tokio::spawn(serving.into_future());
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), %address, "started");
     eprintln!("XClaw is listening on http://{address} (API reference at /docs)");
 
     if let Some(advice) = advice {
@@ -97,6 +101,7 @@ pub(crate) async fn run(file: &Path) -> Result<ExitCode> {
             _ = signals.next() => break,
         };
         config = changed;
+        logging::conceal(&config.settings.redactor);
         let new = App::new(config.clone(), ports.clone(), Arc::new(SystemClock));
         drop(switch.send_replace(routes(&new)));
         let old = std::mem::replace(&mut app, new);

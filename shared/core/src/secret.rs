@@ -42,6 +42,12 @@ impl Redactor {
         Self(secrets.into())
     }
 
+    /// One that knows the secrets of both.
+    pub(crate) fn and(&self, other: &Self) -> Self {
+        let is_new = |new: &&Secret| self.0.iter().all(|old| old.expose() != new.expose());
+        Self::new(self.0.iter().chain(other.0.iter().filter(is_new)).cloned())
+    }
+
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.0.iter().fold(Cow::Borrowed(text), |text, secret| {
             if text.contains(secret.expose()) {

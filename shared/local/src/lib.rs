@@ -2,6 +2,7 @@
 
 mod blobs;
 mod database;
+mod log_files;
 mod private;
 mod queue;
 mod scheduler;
@@ -19,6 +20,7 @@ use xclaw_core::ports::Ports;
 
 use crate::blobs::FolderBlobs;
 use crate::database::Database;
+pub use crate::log_files::LogFiles;
 use crate::queue::SqliteQueue;
 use crate::scheduler::StoredScheduler;
 use crate::store::SqliteStore;
