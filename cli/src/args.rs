@@ -26,12 +26,8 @@ pub(crate) enum Command {
     /// Choose a model, test its key and write the config file
     #[command(visible_alias = "onboard")]
     Setup(Setup),
-    /// Check the settings and the store
-    Doctor {
-        /// Also call the model, each MCP server and each source of quotes
-        #[arg(long)]
-        online: bool,
-    },
+    /// Check the settings and the store, or a running deployment
+    Doctor(crate::doctor::Options),
     /// Show the queue, the tasks, today's usage and the sources
     Status(Whose),
     /// Chat in the terminal, or send one message

@@ -65,7 +65,7 @@ async fn run(Cli { config, command }: Cli) -> anyhow::Result<ExitCode> {
     match command {
         Command::Start => start::run(config).await,
         Command::Setup(options) => setup::run(config, options).await,
-        Command::Doctor { online } => doctor::run(config, online).await,
+        Command::Doctor(options) => doctor::run(config, options).await,
         Command::Status(whose) => status::run(config, &whose).await,
         Command::Skill { command, json } => skill::run(config, command, json).await,
         Command::User { command, json } => user::run(config, command, json).await,

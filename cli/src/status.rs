@@ -5,10 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
-use xclaw_app::diagnosis::{Source, quote_sources};
+use xclaw_app::diagnosis::{Source, describe, quote_sources};
 use xclaw_core::repo::tasks::{self, Status};
 use xclaw_core::repo::usage::Usage;
-use xclaw_core::settings::ModelSettings;
 
 use crate::args::Whose;
 use crate::{open, output};
@@ -62,8 +61,4 @@ pub(crate) async fn run(config: &Path, whose: &Whose) -> Result<ExitCode> {
         output::line(&format!("{name:<10}{value}"))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-pub(crate) fn describe(model: &ModelSettings) -> String {
-    format!("{}/{}", model.provider.name(), model.model)
 }

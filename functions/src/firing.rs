@@ -7,7 +7,8 @@ use lambda_runtime::{LambdaEvent, service_fn};
 use serde_json::Value;
 use tracing::Instrument;
 use xclaw_app::App;
-use xclaw_core::ports::Function;
+use xclaw_core::ports::{Firing, Function};
+use xclaw_core::trace;
 
 /// Serves the firings of `function`. An error fails the invocation, so that Lambda tries again.
 #[tokio::main]
@@ -15,7 +16,13 @@ pub async fn serve(function: Function) -> ExitCode {
     crate::run(async |app| {
         let handler = async |event: LambdaEvent<Value>| {
             let span = xclaw_start::span(&event.context);
-            let outcome = fire(&app, function, event.payload).instrument(span.clone()).await;
+            let firing = xclaw_aws::firing(event.payload).context("the event is no firing");
+            let span = match &firing {
+                Ok(firing) => span.in_scope(|| trace::span(&firing.trace_id())),
+                Err(_) => span,
+            };
+            let outcome = async { fire(&app, function, firing?).await };
+            let outcome = outcome.instrument(span.clone()).await;
             outcome.map_err(|error| {
                 span.in_scope(|| tracing::error!(error = format!("{error:#}"), "a firing failed"));
                 // The cause stays in the log, where secrets are blanked.
@@ -27,8 +34,7 @@ pub async fn serve(function: Function) -> ExitCode {
     .await
 }
 
-async fn fire(app: &App, function: Function, event: Value) -> Result<()> {
-    let firing = xclaw_aws::firing(event).context("the event is no firing")?;
+async fn fire(app: &App, function: Function, firing: Firing) -> Result<()> {
     ensure!(firing.function == function, "the firing is for `{}`", firing.function.name());
     if function == Function::Maintenance {
         // The other functions are frozen between requests, and may never finish a refresh.

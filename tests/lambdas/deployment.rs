@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -164,9 +165,7 @@ impl Deployment {
     }
 
     fn command(&self, program: &str) -> Command {
-        // This test is target/debug/deps/NAME.
-        let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(program);
-        assert!(path.exists(), "{} is not built; use tests/run", path.display());
+        let path = self::program(program);
         let log = self.folder.path().join(format!("{program}.log"));
         let log = File::options().create(true).append(true).open(log).unwrap();
         let mut command = Command::new(path);
@@ -178,6 +177,14 @@ impl Deployment {
             .kill_on_drop(true);
         command
     }
+}
+
+/// Where one of the workspace's binaries is.
+pub(crate) fn program(name: &str) -> PathBuf {
+    // This test is target/debug/deps/NAME.
+    let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name);
+    assert!(path.exists(), "{} is not built; use tests/run", path.display());
+    path
 }
 
 impl Drop for Deployment {

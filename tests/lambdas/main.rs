@@ -26,6 +26,7 @@ mod answers;
 mod deployment;
 mod files;
 mod mcp;
+mod operations;
 mod page;
 mod platforms;
 mod refusals;

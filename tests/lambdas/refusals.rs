@@ -27,7 +27,8 @@ async fn logs_are_json_and_hold_no_secret(storage: Storage) {
     }
     assert!(!lambdas.log("chat").is_empty() && !lambdas.log("worker").is_empty());
     for line in FUNCTIONS.map(|function| lambdas.log(function)).concat().lines() {
-        assert!(serde_json::from_str::<Value>(line).unwrap()["level"].is_string(), "{line}");
+        let json: Value = serde_json::from_str(line).unwrap();
+        assert!(json["level"].is_string() || json["_aws"].is_object(), "{line}");
         assert!(!line.contains(ModelServer::KEY) && !line.contains(TOKEN), "{line}");
     }
 }

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use xclaw_agent::Status;
 use xclaw_app::Inbound;
+use xclaw_app::diagnosis::describe;
 
 use super::{Outcome, Terminal};
 use crate::attachments;
-use crate::status::describe;
 
 const HELP: &str = include_str!("../../templates/help.md");
 

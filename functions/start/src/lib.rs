@@ -11,7 +11,7 @@ use xclaw_aws::Aws;
 use xclaw_core::logging::{self, Format};
 use xclaw_core::ports::Ports;
 use xclaw_core::settings::{SettingsError, Sources};
-use xclaw_core::{Redactor, Settings, SystemClock};
+use xclaw_core::{Redactor, Settings, SystemClock, metrics};
 
 /// The settings that come from the environment and from files.
 pub fn sources() -> Result<Sources, SettingsError> {
@@ -20,10 +20,13 @@ pub fn sources() -> Result<Sources, SettingsError> {
     Sources::standard(&config.map_or(Sources::DEFAULT_FILE.into(), PathBuf::from))
 }
 
-/// Installs the JSON logger and opens the ports. On AWS they have no scheduler, which a webhook
-/// should not link.
+/// Starts the JSON log and the metrics, and opens the ports. On AWS they have no scheduler, which a
+/// webhook should not link.
 pub async fn open(aws: &Aws, settings: &Settings) -> Result<Ports> {
     logging::init(Format::Json, settings.log_level, settings.redactor.clone());
+    if let Some(storage) = &settings.storage.aws {
+        metrics::enable(&storage.table);
+    }
     let clock = Arc::new(SystemClock);
     Ok(match &settings.storage.aws {
         Some(storage) => aws.ports_without_scheduler(storage, clock).await?,

@@ -2,12 +2,12 @@
 
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 use xclaw_agent::{ContextSize, Event, Input, Progress, TurnError, TurnId, TurnRequest, Watch};
-use xclaw_core::OwnerId;
 use xclaw_core::db::DbError;
 use xclaw_core::limits::MESSAGE_BYTES;
 use xclaw_core::repo::files::Attachment;
+use xclaw_core::{OwnerId, trace};
 
 use crate::App;
 use crate::quick::{self, Command};
@@ -91,6 +91,11 @@ impl Inbound {
         Self { request, command: None }
     }
 
+    /// Marks the log lines about it.
+    pub(crate) fn span(&self) -> Span {
+        trace::current_or(&self.request.id)
+    }
+
     pub(crate) fn asks_who_i_am(&self) -> bool {
         self.command == Some(Command::WhoAmI)
     }
@@ -142,7 +147,7 @@ impl App {
         events: Option<UnboundedSender<Event>>,
         deadline: Option<Instant>,
     ) -> Result<Progress, TurnError> {
-        let app = self.clone();
+        let (app, span) = (self.clone(), inbound.span());
         let turn = async move {
             let (engine, request) = (&app.0.engine, &inbound.request);
             if let Some(command) = app.command(&inbound) {
@@ -170,7 +175,7 @@ impl App {
             }
             engine.submit(request).await.map(|()| Progress::Suspended)
         };
-        match self.0.turns.spawn(turn.in_current_span()).await {
+        match self.0.turns.spawn(turn.instrument(span)).await {
             Ok(outcome) => outcome,
             Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
             // The runtime is going down, and the turn with it.

@@ -5,6 +5,7 @@
 mod chat;
 mod config;
 pub mod diagnosis;
+pub mod doctor;
 pub mod http;
 mod mcp;
 mod platforms;
@@ -40,7 +41,7 @@ pub use config::Config;
 pub use sessions::TranscriptError;
 pub use statement::STATEMENT_BYTES;
 pub use uploads::UploadError;
-pub use worker::Handled;
+pub use worker::{Handled, note_last_failure};
 pub use xclaw_tools::BarsFile;
 
 /// Clones share everything.

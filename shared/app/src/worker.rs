@@ -9,10 +9,12 @@ use futures::future::OptionFuture;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
+use tracing::{Instrument, Span};
 use xclaw_agent::{Job, Progress, Watch};
 use xclaw_channels::Incoming;
-use xclaw_core::id;
+use xclaw_core::metrics::Metric;
 use xclaw_core::ports::{Outgoing, Queue, Receipt, Received};
+use xclaw_core::{id, trace};
 use xclaw_jobs::{JobError, Outcome};
 use xclaw_research::reports::Order;
 
@@ -41,6 +43,29 @@ enum Work {
     Report(Order),
 }
 
+impl Work {
+    fn span(&self) -> Span {
+        match self {
+            Self::Turn(Job::Turn { turn, .. }) => trace::span(turn),
+            // The engine marks its own lines.
+            Self::Turn(_) => Span::none(),
+            Self::Message(message) => trace::span(&message.trace_id()),
+            Self::Job(job) => trace::span(&job.id()),
+            Self::Report(order) => trace::span(&order.call),
+        }
+    }
+}
+
+/// Reports a failed message that its queue will now move to the dead letters without a word.
+pub fn note_last_failure(body: &str) {
+    let work = serde_json::from_str::<Work>(body).ok();
+    let span = work.as_ref().map_or_else(Span::none, Work::span);
+    span.in_scope(|| tracing::error!("a message failed for the last time, and is dead-lettered"));
+    if matches!(work, Some(Work::Message(_) | Work::Job(xclaw_jobs::Job::Push(_)))) {
+        Metric::UndeliveredReplies.record(1);
+    }
+}
+
 impl App {
     /// Handles one queue message, and keeps it hidden for only `hide` at a time, so that a crash
     /// holds its conversation up no longer than that. The caller acknowledges it.
@@ -50,9 +75,21 @@ impl App {
         hide: Duration,
         deadline: Option<Instant>,
     ) -> Handled {
-        let Ok(work) = serde_json::from_str(&message.body) else {
+        let Ok(work) = serde_json::from_str::<Work>(&message.body) else {
             return self.set_aside(message.body, "it is not a job of this version").await;
         };
+        let span = work.span();
+        self.see_through(work, message, hide, deadline).instrument(span).await
+    }
+
+    async fn see_through(
+        &self,
+        work: Work,
+        message: Received,
+        hide: Duration,
+        deadline: Option<Instant>,
+    ) -> Handled {
+        tracing::info!("taken from the queue");
         let queue = match &work {
             Work::Job(job) if !job.needs_model() => &*self.0.pushes,
             _ => &*self.0.queue,

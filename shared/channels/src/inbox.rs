@@ -6,10 +6,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tracing::Instrument;
 use xclaw_core::db::{Changes, Db, DbError, Record};
-use xclaw_core::id;
 use xclaw_core::limits::MESSAGE_BYTES;
 use xclaw_core::ports::{Expect, Key, Outgoing, Queue, QueueError};
+use xclaw_core::{Principal, id, trace};
 
 use crate::{Content, Incoming};
 
@@ -51,10 +52,13 @@ impl Inbox {
         if matches!(&message.content, Content::Said { text, .. } if !fits(text)) {
             message.content = Content::TooLong;
         }
-        let sent = self.queue.send(&message.queued()).await;
-        sent.inspect_err(|error| {
-            tracing::error!(channel = message.channel, %error, "cannot queue a message");
-        })
+        let (span, channel) = (trace::current_or(&message.trace_id()), &message.channel);
+        let sent = self.queue.send(&message.queued()).instrument(span.clone()).await;
+        span.in_scope(|| match &sent {
+            Ok(()) => tracing::info!(channel, "message queued"),
+            Err(error) => tracing::error!(channel, %error, "cannot queue a message"),
+        });
+        sent
     }
 
     /// For a signature that does not cover the body: whether `body` is the first that came with it
@@ -87,6 +91,12 @@ impl Incoming {
             false => id::digest(&[&self.channel, &self.chat]),
         };
         Outgoing::json(&group, &dedup, self)
+    }
+
+    /// The id that its turn will have.
+    pub fn trace_id(&self) -> String {
+        let owner = Principal::platform(&self.channel, self.group).owner(&self.chat);
+        owner.map_or_else(|_| self.queued().dedup, |owner| owner.turn_id(&self.origin.id))
     }
 
     fn is_stop(&self) -> bool {

@@ -96,7 +96,8 @@ impl SendError {
         Self::Setup(format!(
             "the platform does not allow this server's IP address ({said}); add it to the list of \
              trusted addresses in the platform's console, or set `outbound_proxy` to a proxy whose \
-             fixed address is on that list"
+             fixed address is on that list. A Lambda's address changes: deploy with \
+             FixedOutboundAddress=true, and list the stack's OutboundAddress"
         ))
     }
 }

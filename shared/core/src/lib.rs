@@ -7,12 +7,14 @@ pub mod http;
 pub mod id;
 pub mod limits;
 pub mod logging;
+pub mod metrics;
 mod owner;
 pub mod ports;
 pub mod repo;
 mod secret;
 pub mod settings;
 pub mod text;
+pub mod trace;
 
 pub use clock::{Clock, SystemClock};
 pub use cron::{BadCron, Cron};

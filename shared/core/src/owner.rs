@@ -186,6 +186,11 @@ impl OwnerId {
         text::split_at_char(&self.key(), Self::SHORT_KEY_CHARS).0.to_owned()
     }
 
+    /// The id of the turn that `cause` gives this owner, which is its trace id too.
+    pub fn turn_id(&self, cause: &str) -> String {
+        self.short_key() + &id::digest(&["turn", &self.key(), cause])
+    }
+
     /// The partition of this owner's own records.
     pub fn partition(&self) -> String {
         format!("owner#{}", self.key())

@@ -38,13 +38,26 @@ impl Job {
             Self::Push(_) | Self::Brief(_) => false,
         }
     }
+
+    /// A hash of its cause.
+    pub fn id(&self) -> String {
+        match self {
+            Self::Task(call) => call.id.clone(),
+            Self::Push(push) => push.id.clone(),
+            Self::Brief(step) => step.id(),
+            Self::Report(sequel) => sequel.id(),
+        }
+    }
 }
 
 impl Jobs {
-    /// Jobs of one `group` run in order. Both it and `id` are hashes.
-    pub(crate) async fn enqueue(&self, job: &Job, group: &str, id: &str) -> Result<(), QueueError> {
+    /// Jobs of one `group`, which is a hash, run in order.
+    pub(crate) async fn enqueue(&self, job: &Job, group: &str) -> Result<(), QueueError> {
         let ports = &self.0.ports;
         let queue = if job.needs_model() { &ports.queue } else { &ports.pushes };
-        queue.send(&Outgoing::json(group, id, job)).await
+        let id = job.id();
+        queue.send(&Outgoing::json(group, &id, job)).await?;
+        tracing::info!(job = id, "job queued");
+        Ok(())
     }
 }

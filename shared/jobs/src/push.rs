@@ -88,8 +88,8 @@ impl Jobs {
 
     /// Once this returns, `push` will be delivered.
     pub(crate) async fn push(&self, push: Push) -> Result<(), QueueError> {
-        let (group, id) = (push.to.speaker.key(), push.id.clone());
-        self.enqueue(&Job::Push(push), &group, &id).await
+        let group = push.to.speaker.key();
+        self.enqueue(&Job::Push(push), &group).await
     }
 
     /// Sends `push` and adds it to its conversation. `None` means that it must be tried again later.

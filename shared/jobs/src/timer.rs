@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
-use xclaw_core::Clock;
+use tracing::Instrument;
 use xclaw_core::ports::{Firing, Function, Scheduler};
+use xclaw_core::{Clock, trace};
 
 /// With pauses that double from a second, the last comes after eight and a half minutes.
 const ATTEMPTS: u32 = 10;
@@ -56,9 +57,10 @@ where
                 Vec::new()
             });
             for firing in due {
-                under_way
-                    .entry((firing.name.clone(), firing.at))
-                    .or_insert_with(|| tasks.spawn(self.clone().settle(firing)));
+                under_way.entry((firing.name.clone(), firing.at)).or_insert_with(|| {
+                    let span = trace::span(&firing.trace_id());
+                    tasks.spawn(self.clone().settle(firing).instrument(span))
+                });
             }
             sleep(self.beat).await;
         }
@@ -67,7 +69,8 @@ where
     async fn maintain(&self) -> Infallible {
         sleep(self.beat * BEATS_BEFORE_MAINTENANCE).await;
         loop {
-            self.persist(&maintenance(&*self.clock)).await;
+            let firing = maintenance(&*self.clock);
+            self.persist(&firing).instrument(trace::span(&firing.trace_id())).await;
             sleep(self.beat * BEATS_BETWEEN_MAINTENANCE).await;
         }
     }
@@ -84,7 +87,7 @@ where
         for attempt in 1..=ATTEMPTS {
             // A task of its own, so that a panic is one more failure.
             let mut task = JoinSet::new();
-            task.spawn((self.fire)(firing.clone()));
+            task.spawn((self.fire)(firing.clone()).in_current_span());
             let error = match timeout(ATTEMPT_TIME, task.join_next()).await {
                 Ok(Some(Ok(Ok(())))) => return,
                 Ok(Some(Ok(Err(error)))) => format!("{error:#}"),

@@ -6,6 +6,7 @@ use reqwest::Response;
 use tokio::time::Instant;
 use xclaw_core::Redactor;
 use xclaw_core::http::Http;
+use xclaw_core::metrics::Metric;
 use xclaw_core::settings::ModelSettings;
 
 use crate::endpoint::Endpoint;
@@ -68,7 +69,10 @@ impl Client {
         loop {
             let Failure { error, advice } =
                 match exchange.run(body.clone(), &mut |delta| audience.show(delta)).await {
-                    Ok(reply) => return Ok(reply),
+                    Ok(reply) => {
+                        Metric::Tokens.record(reply.usage.tokens());
+                        return Ok(reply);
+                    }
                     Err(failure) => failure,
                 };
             let wait = retries.after(error.kind, advice).filter(|_| !audience.has_seen_some);

@@ -12,7 +12,7 @@ use xclaw_core::{Clock, id};
 
 use crate::database::{Database, failure};
 
-const MOST_RECEIVES: i64 = 20;
+const MOST_RECEIVES: i64 = Received::MOST_TIMES as i64;
 /// Both queues share them, as on AWS.
 const DEAD_LETTERS: &str = "turns-dead";
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
@@ -89,6 +89,7 @@ impl SqliteQueue {
             {
                 if receives >= MOST_RECEIVES {
                     connection.prepare_cached(BURY)?.execute((row, &dead_letters))?;
+                    tracing::error!(queue = name, "a message that kept failing was dead-lettered");
                     continue;
                 }
                 let delivery = id::unique().cast_signed();

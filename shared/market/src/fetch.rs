@@ -1,6 +1,6 @@
 //! One request to one host, and the memory of which hosts are failing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use serde_json::Value;
 use url::Url;
 use xclaw_core::Clock;
 use xclaw_core::http::{Http, HttpError, read_body};
+use xclaw_core::metrics::Metric;
 
 use crate::SourceError;
 use crate::pace::Pacer;
@@ -53,11 +54,17 @@ pub(crate) struct Fetcher {
     clock: Arc<dyn Clock>,
     pacer: Pacer,
     resting_until: Mutex<HashMap<&'static str, Timestamp>>,
+    /// Kept for a [`Probe`](crate::Probe) alone.
+    pub outcomes: Option<Mutex<Outcomes>>,
 }
+
+/// For each host that was asked, its first failure if it had one.
+pub(crate) type Outcomes = BTreeMap<&'static str, Result<(), SourceError>>;
 
 impl Fetcher {
     pub(crate) fn new(http: Http, relay: Option<Url>, clock: Arc<dyn Clock>) -> Self {
-        Self { http, relay, clock, pacer: Pacer::default(), resting_until: Mutex::default() }
+        let (pacer, resting_until) = (Pacer::default(), Mutex::default());
+        Self { http, relay, clock, pacer, resting_until, outcomes: None }
     }
 
     /// Whether `host` failed lately, and so should be asked last.
@@ -109,14 +116,26 @@ impl Fetcher {
         self.pacer.wait(host.name).await?;
         let result =
             self.download(host, target, headers, json).await.and_then(|reply| read(&reply));
-        match &result {
-            Ok(_) => self.rests().remove(host.name),
-            Err(error) => {
+        self.note(host, result.as_ref().err());
+        result
+    }
+
+    fn note(&self, host: Host, failure: Option<&SourceError>) {
+        match failure {
+            None => self.rests().remove(host.name),
+            Some(error) => {
                 tracing::warn!(host = host.name, %error, "a market source failed");
+                Metric::SourceFailures.record(1);
                 self.rests().insert(host.name, self.clock.after(REST))
             }
         };
-        result
+        if let Some(outcomes) = &self.outcomes {
+            let mut outcomes = outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+            let outcome = outcomes.entry(host.name).or_insert(Ok(()));
+            if let (Ok(()), Some(error)) = (&*outcome, failure) {
+                *outcome = Err(error.clone());
+            }
+        }
     }
 
     async fn download(

@@ -23,7 +23,7 @@ use xclaw_core::http::Http;
 use xclaw_core::settings::{MarketSettings, QuoteSource};
 use xclaw_finance::{Calendar, Market};
 
-pub use check::{check_sources, quote_sources};
+pub use check::{Probe, check_sources, quote_sources};
 pub use error::{Failure, MarketError, SourceError};
 pub use history::{BarsRequest, History, symbol_of_code, symbol_of_file, unadjusted_note};
 pub use resolve::{Found, Hint, Listing, Meaning};

@@ -3,6 +3,7 @@
 mod conversation;
 mod delivery;
 mod storm;
+mod trace;
 
 use futures::future::join_all;
 use xclaw_testkit::model::{Answer, Seen};

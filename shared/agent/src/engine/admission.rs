@@ -1,9 +1,9 @@
 //! Taking a turn on: budgets, the stored record and the queue.
 
-use xclaw_core::OwnerId;
 use xclaw_core::db::{Changes, DbError};
 use xclaw_core::ports::{Outgoing, QueueError};
 use xclaw_core::repo::owners;
+use xclaw_core::{OwnerId, trace};
 
 use super::{Engine, TurnError};
 use crate::allowance::Allowance;
@@ -36,6 +36,7 @@ impl Engine {
     pub async fn submit(&self, request: &TurnRequest) -> Result<(), TurnError> {
         if !self.accept(request).await? {
             self.parts.queue.send(&self.job(request)?).await?;
+            trace::current_or(&request.id).in_scope(|| tracing::info!("turn queued"));
         }
         Ok(())
     }

@@ -14,11 +14,12 @@ use jiff::tz::TimeZone;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 use xclaw_core::db::{Db, DbError, Stored};
 use xclaw_core::ports::{Queue, QueueError};
 use xclaw_core::repo::links;
 use xclaw_core::settings::AgentSettings;
+use xclaw_core::trace;
 use xclaw_llm::Model;
 
 pub use self::control::TurnView;
@@ -107,9 +108,8 @@ impl Engine {
     ///
     /// Dropping the future is as good as a crash: safe, but the lease must lapse first.
     pub async fn run(&self, request: &TurnRequest, watch: Watch) -> Result<Progress, TurnError> {
-        let span = tracing::info_span!("turn", id = %request.id);
         self.run_in_order(request, Narrator::new(watch.events), watch.deadline)
-            .instrument(span)
+            .instrument(trace::current_or(&request.id))
             .await
     }
 
@@ -194,8 +194,12 @@ impl Engine {
                 None => (request, record, &narrator),
             };
             let start = Start { request, head, record, token_allowance: allowance.tokens, home };
+            let span = if earlier.is_some() { trace::span(&request.id) } else { Span::none() };
             // Boxed, or every waiting request would carry the whole driver in its own future.
-            match Box::pin(Driver::run(self, start, &slot, narrator, deadline)).await {
+            match Box::pin(Driver::run(self, start, &slot, narrator, deadline))
+                .instrument(span)
+                .await
+            {
                 Ok(ending) if earlier.is_none() => return Ok(Progress::Ended(ending)),
                 Ok(_) | Err(Halt::LeaseLost) => {}
                 Err(Halt::Suspended) => return Ok(Progress::Suspended),

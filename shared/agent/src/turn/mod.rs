@@ -25,7 +25,7 @@ impl TurnId {
 
     /// The same owner and cause, such as an `Idempotency-Key`, always give the same turn.
     pub fn caused_by(owner: &OwnerId, cause: &str) -> Self {
-        Self(owner.short_key() + &id::digest(&["turn", &owner.key(), cause]))
+        Self(owner.turn_id(cause))
     }
 
     /// For a message that cannot come twice.

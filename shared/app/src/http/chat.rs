@@ -81,6 +81,7 @@ pub(super) async fn chat(
     let inbound = admit(&api, &caller, &headers, body).await?;
     let (turn, chat_id) =
         (inbound.request.id.to_string(), api.app.settings().web.chat_id(&inbound.request.owner));
+    let span = inbound.span();
     let progress = match prefers_async(&headers) {
         true => api.app.submit(inbound).await.map(|()| Progress::Suspended),
         false => {
@@ -96,7 +97,7 @@ pub(super) async fn chat(
             }
         },
         Ok(Progress::Suspended) => accepted(&turn),
-        Err(error) => ApiError::from(error).into_response(),
+        Err(error) => span.in_scope(|| ApiError::from(error)).into_response(),
     };
     Ok(([(TURN_ID, turn)], response).into_response())
 }

@@ -4,6 +4,7 @@ mod access;
 mod caller;
 mod chat;
 mod docs;
+mod doctor;
 mod error;
 mod files;
 mod history;
@@ -108,6 +109,7 @@ pub fn router(app: App, surface: Surface, access: Access) -> Router {
                 .routes(routes!(service::config))
                 .routes(routes!(service::me))
                 .routes(routes!(setup::choose))
+                .routes(routes!(doctor::run))
                 .routes(routes!(usage::show))
                 .routes(routes!(watchlist::list, watchlist::add))
                 .routes(routes!(watchlist::remove))

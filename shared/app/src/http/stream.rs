@@ -12,6 +12,7 @@ use futures::StreamExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tracing::Instrument;
 use utoipa::{IntoParams, ToSchema};
 use xclaw_agent::{Event, Progress, Status, TurnError};
 
@@ -61,7 +62,8 @@ pub(super) async fn stream(
     JsonBody(body): JsonBody<ChatRequest>,
 ) -> Result<Response, ApiError> {
     let inbound = chat::admit(&api, &caller, &headers, body).await?;
-    api.app.accept(&inbound).await?;
+    let span = inbound.span();
+    api.app.accept(&inbound).await.map_err(|error| span.in_scope(|| ApiError::from(error)))?;
     let turn = inbound.request.id.to_string();
     let framer = Framer {
         format: options.format.unwrap_or(Format::Text),
@@ -70,25 +72,28 @@ pub(super) async fn stream(
     };
     let (sender, mut events) = mpsc::unbounded_channel();
     let (app, place, deadline) = (api.app, api.place, deadline.map(|deadline| deadline.0.0));
-    let running =
-        tokio::spawn(async move { app.converse(inbound, place, Some(sender), deadline).await });
+    let running = async move { app.converse(inbound, place, Some(sender), deadline).await };
+    let running = tokio::spawn(running.instrument(span.clone()));
     let outcome = async move { running.await.unwrap_or(Ok(Progress::Suspended)) };
 
     let body = match place {
         Place::Here => {
             let last = framer.clone();
-            let end = futures::stream::once(async move { last.end(outcome.await) });
+            let end =
+                futures::stream::once(async move { last.end(outcome.await) }.instrument(span));
             Body::from_stream(frames(events, framer).chain(end).map(Ok::<_, Infallible>))
         }
         // The gateway holds the body back anyway, so the status can still tell a slow turn apart.
-        Place::Worker => match outcome.await? {
-            Progress::Suspended => return Ok(chat::accepted(&turn)),
-            ended => {
-                let told =
-                    std::iter::from_fn(|| events.try_recv().ok()).map(|event| framer.event(&event));
-                told.chain([framer.end(Ok(ended))]).collect::<String>().into()
+        Place::Worker => {
+            match outcome.await.map_err(|error| span.in_scope(|| ApiError::from(error)))? {
+                Progress::Suspended => return Ok(chat::accepted(&turn)),
+                ended => {
+                    let told = std::iter::from_fn(|| events.try_recv().ok())
+                        .map(|event| framer.event(&event));
+                    told.chain([framer.end(Ok(ended))]).collect::<String>().into()
+                }
             }
-        },
+        }
     };
     let headers = [
         (header::CONTENT_TYPE, "text/event-stream; charset=utf-8"),

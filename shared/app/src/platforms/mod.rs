@@ -12,6 +12,7 @@ use xclaw_agent::{Ending, Progress, TurnError, TurnId, TurnRequest};
 use xclaw_channels::outbox::{Flushed, Heard, Letter, Outbox};
 use xclaw_channels::{Channel, Content, Inbox, Incoming, Media, SendError};
 use xclaw_core::OwnerId;
+use xclaw_core::metrics::Metric;
 use xclaw_jobs::Outcome;
 
 use crate::{App, Inbound};
@@ -52,10 +53,10 @@ impl App {
         deadline: Option<Instant>,
     ) -> Result<Outcome, TurnError> {
         let Some(channel) = self.0.channels.get(&message.channel) else {
-            return Ok(Outcome::Hopeless(format!("`{}_enabled` is off here", message.channel)));
+            return unanswerable(format!("`{}_enabled` is off here", message.channel));
         };
         let Ok(owner) = channel.owner(&message) else {
-            return Ok(Outcome::Hopeless("its chat id is no usable name".into()));
+            return unanswerable("its chat id is no usable name".into());
         };
         match channel.is_addressed(&mut message).await {
             Ok(true) => {}
@@ -64,7 +65,7 @@ impl App {
                 tracing::warn!(%error, "cannot tell yet whom a message is for");
                 return Ok(Outcome::Later);
             }
-            Err(error) => return Ok(Outcome::Hopeless(error.to_string())),
+            Err(error) => return unanswerable(error.to_string()),
         }
         let outbox = Outbox::of_chat(&self.0.db, &owner, channel.sender());
         Exchange { app: self, channel, owner: &owner, message: &message, outbox, deadline }
@@ -157,6 +158,12 @@ impl Exchange<'_> {
         }
         std::future::pending().await
     }
+}
+
+/// For a message whose sender will hear nothing, and which no outbox counts.
+fn unanswerable(why: String) -> Result<Outcome, TurnError> {
+    Metric::UndeliveredReplies.record(1);
+    Ok(Outcome::Hopeless(why))
 }
 
 /// A reply that takes no turn.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 use xclaw_core::db::{Changes, DbError};
 use xclaw_core::id;
+use xclaw_core::metrics::Metric;
 use xclaw_core::repo::files;
 
 use super::tray::{Claim, LATE, MORE, Parcel, Part, Tray, in_place_of};
@@ -37,12 +38,27 @@ pub enum Flushed {
 struct Step {
     parcel: String,
     done: u32,
+    kind: Kind,
     part: Part,
     origin: Option<Origin>,
     number: u32,
     wait: Duration,
     /// It is an interim message, and the quota has no room for one.
     crowded_out: bool,
+}
+
+impl Step {
+    /// Whether `error` leaves someone without their message, other than by the platform's own rules.
+    fn is_undelivered(&self, error: &SendError, verdict: Flushed) -> bool {
+        match error {
+            _ if self.kind == Kind::Interim => false,
+            SendError::Closed(_) => false,
+            SendError::Passing { .. } => verdict == Flushed::GaveUp,
+            // A note goes in place of such a file.
+            SendError::Unsupported | SendError::Refused(_) => matches!(self.part, Part::Text(_)),
+            _ => true,
+        }
+    }
 }
 
 impl Outbox<'_> {
@@ -59,15 +75,14 @@ impl Outbox<'_> {
                 outcome = self.send(&step) => outcome?,
                 never = self.keep_claim(holder) => match never {},
             };
-            if let Err(error) = &outcome {
-                let channel = self.owner.principal().channel();
-                match error {
-                    // Every passive reply goes this way.
-                    SendError::Closed(_) => {
-                        tracing::info!(channel, %error, "a message has to wait")
-                    }
-                    _ => tracing::error!(channel, %error, "a message was not delivered"),
+            let channel = self.owner.principal().channel();
+            match &outcome {
+                Ok(()) => tracing::info!(channel, part = step.done + 1, "delivered"),
+                // Every passive reply goes this way.
+                Err(error @ SendError::Closed(_)) => {
+                    tracing::info!(channel, %error, "a message has to wait")
                 }
+                Err(error) => tracing::error!(channel, %error, "a message was not delivered"),
             }
             let record = |tray: &mut Tray, changes: &mut Changes| {
                 tray.claim.filter(|claim| claim.holder == holder)?;
@@ -76,10 +91,14 @@ impl Outbox<'_> {
                 tray.claim = next.is_some().then(|| self.claim_of(holder));
                 Some((verdict, next))
             };
-            let Some((verdict, step)) = self.update(record).await? else {
+            let Some((verdict, following)) = self.update(record).await? else {
                 return Ok(Flushed::Later);
             };
-            next = step;
+            // What a push target does not take goes to the chat instead.
+            if self.lane.is_empty() && outcome.is_err_and(|it| step.is_undelivered(&it, verdict)) {
+                Metric::UndeliveredReplies.record(1);
+            }
+            next = following;
             if verdict != Flushed::Done {
                 flushed = verdict;
             }
@@ -148,8 +167,9 @@ impl Outbox<'_> {
         });
         let crowded_out = parcel.kind == Kind::Interim
             && limits.replies.is_some_and(|most| number + SAVED_FOR_THE_REPLY > most);
+        let kind = parcel.kind;
         let (parcel, done, wait) = (parcel.id.clone(), parcel.done, wait.unwrap_or_default());
-        Some(Step { parcel, done, part, origin, number, wait, crowded_out })
+        Some(Step { parcel, done, kind, part, origin, number, wait, crowded_out })
     }
 
     async fn send(&self, step: &Step) -> Result<Result<(), SendError>, DbError> {

@@ -54,6 +54,11 @@ pub struct Received {
     pub body: String,
 }
 
+impl Received {
+    /// How often a message is delivered before its queue moves it to the dead letters.
+    pub const MOST_TIMES: u32 = 20;
+}
+
 /// Message counts. SQS gives them approximately.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Depth {

@@ -73,6 +73,13 @@ pub struct Firing {
     pub at: Timestamp,
 }
 
+impl Firing {
+    /// The same in every delivery. A task's run that it starts on time has this id too.
+    pub fn trace_id(&self) -> String {
+        crate::id::digest(&[&self.name, &self.at.to_string()])
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the scheduler failed: {0}")]
 pub struct SchedulerError(pub String);

@@ -33,6 +33,14 @@ pub struct Step {
     page: Option<Vec<OwnerId>>,
 }
 
+impl Step {
+    pub(crate) fn id(&self) -> String {
+        let members: String = self.page.iter().flatten().map(OwnerId::key).collect();
+        // Without the first part, a page of one would have the id of its push.
+        id::digest(&["step", &self.issue.name(), &members])
+    }
+}
+
 /// Marks an issue whose pages are all in the queue.
 #[derive(Serialize, Deserialize)]
 struct Paged {}
@@ -73,10 +81,8 @@ impl Jobs {
     }
 
     async fn queue_step(&self, step: Step) -> Result<(), JobError> {
-        let members: String = step.page.iter().flatten().map(OwnerId::key).collect();
-        // Without the first part, a page of one would have the id of its push.
-        let id = id::digest(&["step", &step.issue.name(), &members]);
-        Ok(self.enqueue(&Job::Brief(step), &id, &id).await?)
+        let id = step.id();
+        Ok(self.enqueue(&Job::Brief(step), &id).await?)
     }
 
     async fn queue_pages(&self, issue: &Issue) -> Result<Outcome, JobError> {

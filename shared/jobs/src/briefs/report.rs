@@ -20,7 +20,7 @@ pub struct Sequel {
 }
 
 impl Sequel {
-    fn id(&self) -> String {
+    pub(crate) fn id(&self) -> String {
         id::digest(&["report", &self.issue.name(), &self.speaker.key()])
     }
 }
@@ -34,7 +34,7 @@ impl Jobs {
     ) -> Result<(), QueueError> {
         let sequel = Sequel { issue: *issue, speaker: speaker.clone() };
         let id = sequel.id();
-        self.enqueue(&Job::Report(sequel), &id, &id).await
+        self.enqueue(&Job::Report(sequel), &id).await
     }
 
     /// The tool makes one report for a call, so this is safe to repeat, and to drop half way.

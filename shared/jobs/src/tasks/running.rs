@@ -18,7 +18,7 @@ use crate::{Job, JobError, Jobs, Outcome};
 /// Asks for a run. It only points at the task, so it holds nobody's words.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
-    pub(super) id: String,
+    pub(crate) id: String,
     /// The owner's key.
     owner: String,
     task: u32,
@@ -49,7 +49,7 @@ impl Jobs {
         };
         let id = id::digest(&[&super::schedules::name(owner, task), &cause]);
         let call = Call {
-            id: id.clone(),
+            id,
             owner: owner.key(),
             task: task.id,
             due: due.unwrap_or(self.0.db.clock().now()),
@@ -57,7 +57,7 @@ impl Jobs {
             needs_model: task.kind != Kind::Reminder,
         };
         // One group for an owner, whose hundred tasks would otherwise take every worker.
-        self.enqueue(&Job::Task(call), &id::digest(&["tasks", &owner.key()]), &id).await
+        self.enqueue(&Job::Task(call), &id::digest(&["tasks", &owner.key()])).await
     }
 
     pub(crate) async fn run_task(

@@ -1,7 +1,7 @@
 //! Getting one source's series.
 
 use jiff::SignedDuration;
-use xclaw_finance::{Adjust, Bar};
+use xclaw_finance::{Adjust, Bar, Period, Symbol};
 
 use super::order::{MOST_BARS, Order};
 use super::proportional;
@@ -29,6 +29,15 @@ impl MarketData {
         }
         sources.sort_by_key(|(_, resting)| *resting);
         sources.into_iter().map(|(source, _)| source).collect()
+    }
+
+    /// Asks every source for `symbol`'s newest bars, past the cache.
+    pub(crate) async fn probe_bars(&self, symbol: &Symbol) {
+        let (adjust, period, days) = (Adjust::Forward, Period::Daily, tencent::PAGE);
+        let order = Order { symbol, adjust, proportional: false, period, days };
+        for source in self.bar_sources(&order) {
+            drop(self.download(source, &order).await);
+        }
     }
 
     pub(super) async fn download(

@@ -137,6 +137,13 @@ impl MarketData {
         lifetime: Duration,
         mut attempts: Vec<Attempt<'_, T>>,
     ) -> Result<Fetched<T>, Gap> {
+        // A probe wants to hear from every source, and has no use for what they say.
+        if self.fetcher.outcomes.is_some() {
+            for attempt in attempts {
+                drop(attempt.answer.await);
+            }
+            return Err(Gap { part, failures: Vec::new() });
+        }
         attempts.sort_by_key(|attempt| self.fetcher.is_resting(attempt.host));
         let first = async {
             let mut failures = Vec::new();

@@ -55,6 +55,11 @@ impl MarketData {
         search
     }
 
+    /// Asks every directory for `name`.
+    pub(crate) async fn probe_directories(&self, name: &str) {
+        self.search(name, |_| false).await;
+    }
+
     /// Yahoo knows neither Chinese nor pinyin, so its finding nothing, or failing, tells nothing.
     pub(super) async fn search_in_english(&self, text: &str) -> Vec<Hit> {
         let read = |reply: &str| Yahoo.hits(reply).ok_or(SourceError::Format);

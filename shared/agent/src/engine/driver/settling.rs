@@ -1,5 +1,6 @@
 //! The ways a turn ends. Each is one transaction: the reply, the history, the context and the lease.
 
+use xclaw_core::metrics::Metric;
 use xclaw_core::repo::sessions::{self, Role};
 use xclaw_core::text;
 use xclaw_llm::{ErrorKind, Message, ModelError, Part};
@@ -158,6 +159,10 @@ impl Driver<'_> {
 
         let elapsed_ms = self.began.elapsed().as_millis();
         tracing::info!(status = ?ending.status(), steps = self.machine.entries(), elapsed_ms, "turn ended");
+        if self.record.request.input.question().is_some() {
+            let taken = self.engine.parts.db.clock().now().duration_since(self.record.created_at);
+            Metric::TurnLatency.record(taken.as_millis().try_into().unwrap_or(0));
+        }
         self.narrator.conclude(&ending);
         Ok(ending)
     }

@@ -6,14 +6,16 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use tokio::time::Instant;
+use tracing::Instrument;
 use xclaw_core::db::DbError;
+use xclaw_core::trace;
 
 use super::{NAME, WeChat};
-use crate::Inbox;
 use crate::platforms::wx::envelope::{is_signed, signature};
 use crate::platforms::wx::xml::{self, Fields};
 use crate::platforms::wx::{message, provoke_retry};
 use crate::webhook::{Request, forbidden, malformed};
+use crate::{Inbox, Incoming};
 
 const ACKNOWLEDGED: &str = "success";
 const UNSIGNED: &str = "its signature is missing, or was made with another token";
@@ -86,6 +88,21 @@ impl WeChat {
             Ok(None) => return Ok(Some(ACKNOWLEDGED.into_response())),
             Err(why) => return Ok(Some(malformed(why))),
         };
+        let span = trace::span(&message.trace_id());
+        let answer = self.answer(&message, fields, inbox, arrived).instrument(span.clone()).await;
+        Ok(answer.unwrap_or_else(|error| {
+            span.in_scope(|| tracing::error!(%error, "cannot answer a delivery"));
+            None
+        }))
+    }
+
+    async fn answer(
+        &self,
+        message: &Incoming,
+        fields: &Fields,
+        inbox: &Inbox,
+        arrived: Instant,
+    ) -> Result<Option<Response>, DbError> {
         let (queued, passive) =
             tokio::join!(inbox.enqueue(message.clone()), self.is_passive(inbox.db()));
         if queued.is_err() {
@@ -94,7 +111,10 @@ impl WeChat {
         if !passive? {
             return Ok(Some(ACKNOWLEDGED.into_response()));
         }
-        let text = self.wait_for_reply(inbox.db(), &message, arrived).await?;
+        let text = self.wait_for_reply(inbox.db(), message, arrived).await?;
+        if text.as_ref().is_some_and(|text| !text.is_empty()) {
+            tracing::info!(channel = NAME, "answered in the webhook's response");
+        }
         Ok(text.and_then(|text| self.reply(fields, &text, inbox.now())))
     }
 
