@@ -79,7 +79,8 @@ impl App {
             return self.set_aside(message.body, "it is not a job of this version").await;
         };
         let span = work.span();
-        self.see_through(work, message, hide, deadline).instrument(span).await
+        // Boxed, or the worker's future nests deeper than the compiler will lay out.
+        Box::pin(self.see_through(work, message, hide, deadline)).instrument(span).await
     }
 
     async fn see_through(
