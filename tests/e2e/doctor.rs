@@ -77,8 +77,8 @@ async fn every_model_source_and_search_provider_is_tried_and_each_failure_has_it
 
 #[tokio::test]
 async fn the_route_is_the_administrators_and_tells_no_secret() {
-    let refusal = json!({"error": {"message": format!("bad key {KEY} {TOKEN}")}});
-    let product = product_with(move |_| Answer::error(401, &refusal)).await;
+    let refusal = json!({"error": {"message": format!("cannot parse {KEY} {TOKEN}")}});
+    let product = product_with(move |_| Answer::error(400, &refusal)).await;
     let product = product.set("web_auth_token", TOKEN).set("multi_user_mode", true);
     let product = product.set("user_tokens", "token-of-another-user");
     let server = product.start().await;
@@ -90,7 +90,7 @@ async fn the_route_is_the_administrators_and_tells_no_secret() {
     let (status, report) = send(server.request(Method::POST, "/api/doctor")).await;
     assert_eq!((status, &report["ok"]), (200, &json!(false)));
     let report = report.to_string();
-    assert!(report.contains("set `api_key`") && report.contains("[redacted]"), "{report}");
+    assert!(report.contains("`llm_extra_body`") && report.contains("[redacted]"), "{report}");
     assert!(!report.contains(KEY) && !report.contains(TOKEN), "{report}");
 }
 

@@ -37,8 +37,8 @@ fn log_file(product: &Product) -> PathBuf {
 
 #[tokio::test]
 async fn a_turns_id_is_its_trace_id_at_any_log_level_and_both_logs_are_redacted() {
-    let refusal = json!({"error": {"message": format!("bad key {KEY}")}});
-    let product = product_with(move |_| Answer::error(401, &refusal)).await;
+    let refusal = json!({"error": {"message": format!("cannot parse {KEY}")}});
+    let product = product_with(move |_| Answer::error(400, &refusal)).await;
     let product = product.set("log_level", "warn");
     let server = product.start().await;
     let mut turns = Vec::new();
@@ -67,7 +67,10 @@ async fn a_scheduled_run_has_one_trace_id_from_its_firing_to_its_turn() {
 
     log_with(&server, "job queued", 1).await;
     let log = log_with(&server, "turn ended", 1).await;
-    assert_story(&log, &traces(&log, "job queued")[0], &["taken from the queue", "turn ended"]);
+    // Maintenance may find the run due before its own firing does, and then names it as `job`.
+    let id = &traces(&log, "turn ended")[0];
+    assert_has(&log, &format!("job queued job={id:?}"));
+    assert_story(&log, id, &["taken from the queue", "turn ended"]);
 }
 
 #[tokio::test]
