@@ -1,6 +1,6 @@
 //! What a turn costs the real binary, with a model stand-in that answers at once.
 //!
-//! `cargo bench --bench turns`. It reads `/proc`, and so needs Linux.
+//! `cargo bench --bench turns`, with `-- soak` for the long runs. It reads `/proc`, and so needs Linux.
 
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
@@ -23,6 +23,10 @@ async fn main() {
     // `cargo test --all-targets` runs this too, without the flag.
     if !std::env::args().any(|arg| arg == "--bench") {
         return;
+    }
+    if std::env::args().any(|arg| arg == "soak") {
+        among_owners().await;
+        return soak().await;
     }
     let first_request = first_request().await;
     println!("first model request        {first_request} bytes (target 12,000)");
@@ -112,7 +116,7 @@ async fn under_load(message: &str) -> Load {
     Load {
         per_second: turns / started.elapsed().as_secs_f64(),
         cpu_per_turn: (cpu(&server) - cpu_before).div_f64(turns),
-        peak_mib: peak_kib(&server) / 1024.0,
+        peak_mib: mib(&server, "VmHWM"),
     }
 }
 
@@ -126,6 +130,45 @@ async fn along_one_chat() -> (Duration, Duration) {
         (cpu(&server) - before) / 200
     };
     (measured_after(49).await, measured_after(750).await)
+}
+
+/// Every chat is left for a new one after 50 turns, and one in four asks for quotes.
+async fn soak() {
+    let product = unlogged().await;
+    let server = product.start().await;
+    println!("\nmemory over 100,000 turns, {CHATS} chats at once");
+    for round in 1..=125 {
+        let chats: Vec<_> = (0..CHATS).map(|chat| format!("{round}-{chat}")).collect();
+        let messages = [PLAIN, PLAIN, PLAIN, WITH_TOOL].into_iter().cycle();
+        join_all(chats.iter().zip(messages).map(|(chat, text)| talk(&server, chat, text, 50)))
+            .await;
+        if round == 5 || round % 25 == 0 {
+            let (all, own) = (mib(&server, "VmRSS"), mib(&server, "RssAnon"));
+            let turns = round * CHATS * 50;
+            println!(
+                "  after {turns:6}             {all:.1} MiB, {own:.1} of it not mapped from files"
+            );
+        }
+    }
+}
+
+async fn among_owners() {
+    let product = unlogged().await;
+    let server = product.start().await;
+    println!("CPU per turn among more owners, {CHATS} chats of {TURNS_EACH} turns at once");
+    let mut owners = 0;
+    for wanted in [1000, 10_000] {
+        while owners < wanted {
+            let chats: Vec<_> = (owners..owners + 20).map(|owner| owner.to_string()).collect();
+            join_all(chats.iter().map(|chat| talk(&server, chat, PLAIN, 1))).await;
+            owners += chats.len();
+        }
+        let chats: Vec<_> = (0..CHATS).map(|chat| format!("among{owners}-{chat}")).collect();
+        let before = cpu(&server);
+        join_all(chats.iter().map(|chat| talk(&server, chat, PLAIN, TURNS_EACH))).await;
+        let each = ms(cpu(&server) - before) / (CHATS * TURNS_EACH) as f64;
+        println!("  {owners:6} owners            {each:.2} ms");
+    }
 }
 
 /// The requests that the page makes, for a short conversation and a long one in turn.
@@ -168,10 +211,10 @@ fn cpu(server: &Running) -> Duration {
     TICK * after_name.skip(11).take(2).map(|ticks| ticks.parse::<u32>().unwrap()).sum::<u32>()
 }
 
-fn peak_kib(server: &Running) -> f64 {
+fn mib(server: &Running, figure: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.split_whitespace().next().unwrap().parse().unwrap()
+    let line = status.lines().find_map(|line| line.strip_prefix(figure)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
 }
 
 fn ms(time: Duration) -> f64 {

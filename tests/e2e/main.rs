@@ -21,8 +21,8 @@ mod imports;
 #[cfg(target_os = "linux")]
 mod limits;
 mod listings;
-mod manual;
 mod logs;
+mod manual;
 mod mcp;
 mod memory;
 mod memory_routes;
@@ -37,6 +37,7 @@ mod portfolio;
 mod privacy;
 mod push_targets;
 mod reports;
+mod round_trips;
 mod schedules;
 mod sessions;
 mod setup;

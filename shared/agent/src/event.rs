@@ -1,9 +1,10 @@
 //! What a watcher sees of a turn while it runs.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
+use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedSender;
 use xclaw_core::repo::files::Attachment;
 use xclaw_llm::{Delta, Part, ToolCall};
@@ -78,6 +79,7 @@ impl Event {
 #[derive(Default)]
 pub(crate) struct Narrator {
     listener: Option<UnboundedSender<Event>>,
+    stored: Option<Arc<Notify>>,
     state: Mutex<State>,
 }
 
@@ -94,7 +96,17 @@ struct State {
 
 impl Narrator {
     pub(crate) fn new(listener: Option<UnboundedSender<Event>>) -> Self {
-        Self { listener, state: Mutex::default() }
+        Self { listener, ..Self::default() }
+    }
+
+    pub(crate) fn announcing(self, stored: Option<Arc<Notify>>) -> Self {
+        Self { stored, ..self }
+    }
+
+    pub(crate) fn turn_is_stored(&self) {
+        if let Some(stored) = &self.stored {
+            stored.notify_one();
+        }
     }
 
     pub(crate) fn is_heard(&self) -> bool {

@@ -119,7 +119,7 @@ impl App {
         inbound: Inbound,
         events: Option<UnboundedSender<Event>>,
     ) -> Result<Progress, TurnError> {
-        self.converse(inbound, Place::Here, events, None).await
+        self.converse(inbound, Place::Here, events, Watch::default()).await
     }
 
     /// Makes any other process that finds the turn unfinished end it, rather than go on with it.
@@ -145,7 +145,7 @@ impl App {
         inbound: Inbound,
         place: Place,
         events: Option<UnboundedSender<Event>>,
-        deadline: Option<Instant>,
+        watch: Watch,
     ) -> Result<Progress, TurnError> {
         let (app, span) = (self.clone(), inbound.span());
         let turn = async move {
@@ -160,7 +160,7 @@ impl App {
                 }
                 return Ok(Progress::Ended(ending));
             }
-            let watch = Watch::default().events(events).until(deadline);
+            let watch = watch.events(events);
             if place == Place::Worker {
                 engine.submit(request).await?;
                 return engine.wait(request, watch).await;
@@ -203,14 +203,6 @@ impl App {
         match self.command(&inbound) {
             Some(_) => self.chat(inbound, None).await.map(drop),
             None => self.0.engine.submit(&inbound.request).await,
-        }
-    }
-
-    /// Meets every refusal that a message can meet, and makes its turn one that can be polled.
-    pub(crate) async fn accept(&self, inbound: &Inbound) -> Result<(), TurnError> {
-        match self.command(inbound) {
-            Some(_) => self.chat(inbound.clone(), None).await.map(drop),
-            None => self.0.engine.accept(&inbound.request).await.map(drop),
         }
     }
 

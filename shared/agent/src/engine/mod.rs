@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -57,12 +58,18 @@ pub struct Engine {
 #[derive(Default)]
 pub struct Watch {
     events: Option<UnboundedSender<Event>>,
+    stored: Option<Arc<Notify>>,
     deadline: Option<Instant>,
 }
 
 impl Watch {
     pub fn events(self, events: Option<UnboundedSender<Event>>) -> Self {
         Self { events, ..self }
+    }
+
+    /// Notifies `stored` once the turn has met every refusal and can be polled, unless it ends first.
+    pub fn announcing(self, stored: Arc<Notify>) -> Self {
+        Self { stored: Some(stored), ..self }
     }
 
     /// When this process must let go of the turn.
@@ -108,9 +115,9 @@ impl Engine {
     ///
     /// Dropping the future is as good as a crash: safe, but the lease must lapse first.
     pub async fn run(&self, request: &TurnRequest, watch: Watch) -> Result<Progress, TurnError> {
-        self.run_in_order(request, Narrator::new(watch.events), watch.deadline)
-            .instrument(trace::current_or(&request.id))
-            .await
+        let narrator = Narrator::new(watch.events).announcing(watch.stored);
+        let running = self.run_in_order(request, narrator, watch.deadline);
+        running.instrument(trace::current_or(&request.id)).await
     }
 
     /// Runs the turn that a queue message points at. `None` means that it has expired.
@@ -150,10 +157,13 @@ impl Engine {
             Err(_) if self.accept(request).await? => {
                 return self.wait_with(request, &narrator, deadline).await;
             }
-            Err(_) => tokio::select! {
-                turn = slot.turn.lock() => turn,
-                () = self.time_to_go(deadline) => return Ok(Progress::Suspended),
-            },
+            Err(_) => {
+                narrator.turn_is_stored();
+                tokio::select! {
+                    turn = slot.turn.lock() => turn,
+                    () = self.time_to_go(deadline) => return Ok(Progress::Suspended),
+                }
+            }
         };
 
         let mut pause = FIRST_PAUSE;
@@ -178,6 +188,8 @@ impl Engine {
                     self.accept(request).await?;
                     continue;
                 }
+            } else {
+                narrator.turn_is_stored();
             }
             if self.closing.is_cancelled() || deadline.is_some_and(|at| at <= Instant::now()) {
                 return Ok(Progress::Suspended);

@@ -7,7 +7,7 @@ use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
-use xclaw_agent::{Progress, TurnRequest};
+use xclaw_agent::{Progress, TurnRequest, Watch};
 use xclaw_core::repo::files::Attachment;
 use xclaw_core::repo::sessions::{self, SessionId};
 use xclaw_core::{OwnerId, text};
@@ -85,7 +85,8 @@ pub(super) async fn chat(
     let progress = match prefers_async(&headers) {
         true => api.app.submit(inbound).await.map(|()| Progress::Suspended),
         false => {
-            api.app.converse(inbound, api.place, None, deadline.map(|deadline| deadline.0.0)).await
+            let watch = Watch::default().until(deadline.map(|deadline| deadline.0.0));
+            api.app.converse(inbound, api.place, None, watch).await
         }
     };
     let response = match progress {

@@ -1,6 +1,7 @@
 //! `POST /api/chat/stream`: a turn as server-sent events.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Extension;
@@ -8,13 +9,14 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
-use futures::StreamExt;
+use futures::{FutureExt, StreamExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::Notify;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tracing::Instrument;
 use utoipa::{IntoParams, ToSchema};
-use xclaw_agent::{Event, Progress, Status, TurnError};
+use xclaw_agent::{Event, Progress, Status, TurnError, Watch};
 
 use super::caller::Caller;
 use super::chat::{self, Accepted, ChatRequest};
@@ -63,7 +65,6 @@ pub(super) async fn stream(
 ) -> Result<Response, ApiError> {
     let inbound = chat::admit(&api, &caller, &headers, body).await?;
     let span = inbound.span();
-    api.app.accept(&inbound).await.map_err(|error| span.in_scope(|| ApiError::from(error)))?;
     let turn = inbound.request.id.to_string();
     let framer = Framer {
         format: options.format.unwrap_or(Format::Text),
@@ -71,13 +72,23 @@ pub(super) async fn stream(
         chat_id: api.app.settings().web.chat_id(&inbound.request.owner),
     };
     let (sender, mut events) = mpsc::unbounded_channel();
-    let (app, place, deadline) = (api.app, api.place, deadline.map(|deadline| deadline.0.0));
-    let running = async move { app.converse(inbound, place, Some(sender), deadline).await };
+    let (app, place, stored) = (api.app, api.place, Arc::new(Notify::new()));
+    let deadline = deadline.map(|deadline| deadline.0.0);
+    let watch = Watch::default().until(deadline).announcing(stored.clone());
+    let running = async move { app.converse(inbound, place, Some(sender), watch).await };
     let running = tokio::spawn(running.instrument(span.clone()));
-    let outcome = async move { running.await.unwrap_or(Ok(Progress::Suspended)) };
+    let mut outcome = async move { running.await.unwrap_or(Ok(Progress::Suspended)) }.boxed();
+    let refused = |error| span.in_scope(|| ApiError::from(error));
 
     let body = match place {
         Place::Here => {
+            // Until the turn is stored, a refusal can still have a status of its own.
+            let early = tokio::select! {
+                biased;
+                () = stored.notified() => None,
+                early = &mut outcome => Some(early.map_err(refused)?),
+            };
+            let outcome = early.map_or(outcome, |progress| async { Ok(progress) }.boxed());
             let last = framer.clone();
             let end =
                 futures::stream::once(async move { last.end(outcome.await) }.instrument(span));

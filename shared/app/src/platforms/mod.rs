@@ -77,13 +77,17 @@ impl App {
 impl Exchange<'_> {
     async fn run(&self) -> Result<Outcome, TurnError> {
         let origin = &self.message.origin;
-        if let Some(heard) = self.outbox.hear(origin).await? {
+        let turn = TurnId::caused_by(self.owner, &origin.id);
+        let begun = self.app.0.engine.request(self.owner.principal(), &turn);
+        // An error waits until the attempt has been counted.
+        let (heard, begun) = tokio::join!(self.outbox.hear(origin), begun);
+        if let Some(heard) = heard? {
             // A request for the rest has no answer of its own to announce.
             if heard.found_kept && !self.asks_for_the_rest(heard) {
                 self.outbox.flush().await?;
             }
             let progress = tokio::select! {
-                progress = self.answer(heard) => progress,
+                progress = self.answer(heard, begun?) => progress,
                 never = self.show_life() => match never {},
             };
             let ending = match progress {
@@ -103,14 +107,18 @@ impl Exchange<'_> {
         })
     }
 
-    async fn answer(&self, heard: Heard) -> Result<Progress, TurnError> {
+    /// `begun` is the message's turn, if an earlier attempt came as far as one.
+    async fn answer(
+        &self,
+        heard: Heard,
+        begun: Option<TurnRequest>,
+    ) -> Result<Progress, TurnError> {
         let (app, message) = (self.app, self.message);
         if !self.channel.admits(message) {
             tracing::warn!(message.channel, message.chat, message.sender, "not on an allow-list");
             return said(notices::not_allowed(message));
         }
-        let turn = TurnId::caused_by(self.owner, &message.origin.id);
-        if let Some(request) = app.0.engine.request(self.owner.principal(), &turn).await? {
+        if let Some(request) = begun {
             return app.answer_queued(&Inbound::resumed(request), self.deadline).await;
         }
         if heard.attempts > MOST_ATTEMPTS {

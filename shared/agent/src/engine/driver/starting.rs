@@ -74,6 +74,7 @@ impl<'a> Driver<'a> {
         let journal = async { if resumed { driver.shelf.journal().await } else { Ok(Vec::new()) } };
         let (taken, journal) = tokio::join!(driver.lease.commit(changes), journal);
         taken?;
+        narrator.turn_is_stored();
 
         if request.input == Input::Reset {
             return driver.finish_reset(context.unwrap_or_default()).await;
