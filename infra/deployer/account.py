@@ -61,6 +61,10 @@ class Account:
     def describe(self) -> str:
         return f"the stack {self.profile.stack} in account {self.number}, {self.region}"
 
+    def hint(self, command: str) -> str:
+        """A command to suggest. Without these options it could reach another stack."""
+        return f"infra/deploy {command} --profile {self.profile.name} --region {self.region}"
+
     def stack(self) -> Stack | None:
         try:
             reply = self.client("cloudformation").describe_stacks(StackName=self.profile.stack)
@@ -89,7 +93,7 @@ class Account:
         if stack.status.endswith("_IN_PROGRESS"):
             remedy = "wait for that to end"
         elif stack.status == "ROLLBACK_COMPLETE":
-            remedy = "its creation failed, so run `infra/deploy teardown` and deploy again"
+            remedy = f"its creation failed, so run `{self.hint('teardown')}` and deploy again"
         raise Stop(f"the stack {self.profile.stack} is in the state {stack.status}; {remedy}")
 
     def deployed_stack(self) -> Stack:

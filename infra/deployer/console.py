@@ -12,6 +12,10 @@ class Stop(Exception):
     """Ends the command. Its text names the cause and the next step, and never a secret."""
 
 
+class Unfinished(Stop):
+    """SAM has stopped, but CloudFormation goes on with the change, so nothing may be undone."""
+
+
 def say(text: str = "") -> None:
     print(text, flush=True)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from . import advice, budget, build, console, outputs, project, releases, settings
 from .account import Account, Stack
-from .console import Stop, row, say
+from .console import Stop, Unfinished, row, say
 from .local import Local
 from .releases import Release
 from .settings import Folder, Record
@@ -87,12 +87,15 @@ def deploy(account: Account, local: Local, options: Options) -> None:
     _build(local, update.parameters, options)
 
     before = Release(account.template(), stack.parameters) if stack else None
-    update.apply(lambda it: account.sam("deploy", *releases.arguments(project.template(), it)))
+    try:
+        update.apply(lambda it: account.sam("deploy", *releases.arguments(project.template(), it)))
+    finally:
+        # A run that brings no new code must not cost the way back, and nor must one cut short.
+        if stack and before and before.template != account.template():
+            previous = releases.keep(account, stack, before)
+            update.folder.save(replace(update.folder.record(), previous=previous))
     deployed = account.deployed_stack()
     record = replace(update.folder.record(), packed=packed)
-    # A run that brings no new code must not cost the way back.
-    if before and before.template != account.template():
-        record.previous = releases.keep(account, deployed, before)
     update.folder.save(record)
     outputs.show(deployed)
     update.folder.save(replace(record, budget=budget.settle(account, deployed, record.budget)))
@@ -128,7 +131,7 @@ class _Update:
         *,
         renew_token: bool = False,
     ) -> None:
-        self.local = local
+        self.account, self.local = account, local
         self.folder = Folder(account, parameters["SsmPath"])
         self.record = self.folder.record()
         if self.record.had_file and not local.has_file:
@@ -139,6 +142,7 @@ class _Update:
         self.parameters = parameters | _switches(local, self.record)
         self.change = self.folder.plan(local.settings, self.record, renew_token=renew_token)
         was = stack.parameters if stack else {}
+        self.old_revision = was.get("SettingsRevision")
         self.closing = [
             name
             for name, parameter in SWITCHES.items()
@@ -153,22 +157,41 @@ class _Update:
         record, local = self.record, self.local
         keys, switches = sorted(local.settings), sorted(local.switches)
         # Noted first, so that a run which is cut short leaves nothing that passes for hand-made.
-        self.folder.save(replace(record, keys=sorted({*record.keys, *keys})))
+        noted = replace(record, keys=sorted({*record.keys, *keys}))
+        self.folder.save(replace(noted, switches=sorted({*record.switches, *switches})))
         try:
             with self.folder.changed(
                 self.change, tuple(f"{it}_" for it in self.closing)
             ) as revision:
-                update_stack(self.parameters | {"SettingsRevision": revision})
+                self._change_stack(update_stack, revision)
+        except (KeyboardInterrupt, Unfinished):
+            if self.change.new_token:
+                again = self.account.hint("rotate --token")
+                say(f"\nA new token may have been stored. `{again}` prints one.")
+            raise
         except Stop:
             self.folder.save(record)
-            raise
-        except KeyboardInterrupt:
-            if self.change.new_token:
-                say("\nA new token may have been stored. `infra/deploy rotate --token` prints one.")
             raise
         if token := self.change.new_token:
             say(f"\nThe administrator's token, which is shown only this once:\n  {token}")
         self.folder.save(replace(record, keys=keys, switches=switches, had_file=local.has_file))
+
+    def _change_stack(self, update_stack: Callable[[dict[str, str]], None], revision: str) -> None:
+        try:
+            update_stack(self.parameters | {"SettingsRevision": revision})
+        except Stop:
+            # SAM also fails when it only loses its connection.
+            stack = self.account.stack()
+            if (
+                stack
+                and stack.parameters.get("SettingsRevision") == revision != self.old_revision
+                and not any(word in stack.status for word in ("ROLLBACK", "FAILED", "DELETE"))
+            ):
+                raise Unfinished(
+                    f"SAM failed, but the stack has taken the change ({stack.status}), so the new "
+                    "settings stay; run this again once CloudFormation has finished"
+                ) from None
+            raise
 
 
 def _defaults() -> dict[str, str]:

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 
 from . import console
 from .account import Account
-from .console import Stop
+from .console import Stop, Unfinished
 
 STANDARD_BYTES = 4096
 ADVANCED_BYTES = 8192
@@ -142,6 +142,8 @@ class Folder:
             self.delete(early)
             stamps = sorted((key, it.stamp) for key, it in self.read().items() if key not in late)
             yield hashlib.sha256(json.dumps(stamps).encode()).hexdigest()[:16]
+        except Unfinished:
+            raise
         except Exception:
             # Not on Ctrl-C, after which CloudFormation goes on and needs the new settings.
             self._restore([*change.writes, *early], before)

@@ -45,7 +45,7 @@ def teardown(account: Account, *, delete_data: bool, granted: bool) -> None:
         record.previous, record.budget, record.packed = None, None, 0
         folder.save(record)
     if not delete_data:
-        say("The stack is gone. To delete what was kept: infra/deploy teardown --delete-data")
+        say(f"The stack is gone. To delete the rest: {account.hint('teardown --delete-data')}")
         return
     for table in record.tables:
         _delete_table(account, table)

@@ -73,6 +73,8 @@ def sam(arguments: list[str]) -> None:
     assert {"CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"} <= set(options["capabilities"].split())
     assert options["resolve_s3"]
     deploy(aws, profile["global"]["parameters"]["stack_name"], given)
+    if os.environ.get("STAND_IN_LOSES_TOUCH"):
+        sys.exit("Error: Could not connect to the endpoint URL")
 
 
 def deploy(aws: Any, name: str, given: argparse.Namespace) -> None:  # noqa: ANN401

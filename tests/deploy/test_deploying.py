@@ -105,6 +105,22 @@ class Deploying(Rig):
         inside = f"--yes --profile prod --parameter SsmPath=/{self.name}/prod"
         self.assertIn("give this profile another SsmPath", self.deploy(inside, fails=True))
 
+    def test_an_upgrade_that_sam_loses_sight_of_keeps_its_settings_and_the_way_back(self) -> None:
+        self.configure(MODEL)
+        self.deploy()
+        first_code = self.code()
+
+        self.configure(MODEL + QQ)
+        os.environ |= {"STAND_IN_VERSION": "2", "STAND_IN_LOSES_TOUCH": "1"}
+        self.assertIn("the new settings stay", self.deploy(fails=True))
+        self.assertEqual(self.stack().parameters["QqEnabled"], "true")
+        self.assertEqual(self.stored()["qq_app_secret"], "qq-secret-value")
+
+        del os.environ["STAND_IN_LOSES_TOUCH"]
+        self.deploy()
+        self.deploy("rollback --yes")
+        self.assertEqual(self.code(), first_code)
+
     def test_keys_are_rotated_and_code_is_rolled_back_with_no_build(self) -> None:
         self.configure(MODEL)
         self.deploy()
