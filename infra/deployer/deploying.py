@@ -139,6 +139,11 @@ class _Update:
                 "the stack was deployed from a config file, and there is none here, so its "
                 "settings would be removed; name the file with --config"
             )
+        if self.record.keys and not (local.has_file or local.settings):
+            raise Stop(
+                "the stack's settings came from variables or .env, and there are none here, so "
+                "they would all be removed; run this in the folder that has them"
+            )
         self.parameters = parameters | _switches(local, self.record)
         self.change = self.folder.plan(local.settings, self.record, renew_token=renew_token)
         was = stack.parameters if stack else {}

@@ -121,6 +121,13 @@ class Deploying(Rig):
         self.deploy("rollback --yes")
         self.assertEqual(self.code(), first_code)
 
+    def test_settings_from_a_dot_env_outlive_a_run_without_it(self) -> None:
+        self.write(".env", "XCLAW_LLM_PROVIDER=deepseek\nXCLAW_API_KEY=sk-first-key\n")
+        self.deploy()
+        (self.home / ".env").unlink()
+        self.assertIn("would all be removed", self.deploy(fails=True))
+        self.assertEqual(self.stored()["api_key"], "sk-first-key")
+
     def test_keys_are_rotated_and_code_is_rolled_back_with_no_build(self) -> None:
         self.configure(MODEL)
         self.deploy()
