@@ -27,6 +27,11 @@ COMMANDS = {
 }
 # The flags that stand for template parameters.
 SHORTHANDS = {"arch": "Architecture", "alarm_email": "AlarmEmail", "budget": "MonthlyBudget"}
+UNKNOWN_KEYS = (
+    f"Good keys get this answer too from a region that the account has not enabled. {HONG_KONG} "
+    "is off until you enable it in the console, under Account, AWS Regions. The China regions "
+    "take keys of their own."
+)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -34,7 +39,11 @@ def main(arguments: list[str] | None = None) -> int:
         _run(_parse(sys.argv[1:] if arguments is None else arguments))
     except NoCredentialsError:
         why = "there are no AWS credentials; set AWS_PROFILE or the keys, or try --dry-run"
-    except (Stop, BotoCoreError, ClientError, OSError) as error:
+    except ClientError as error:
+        why = str(error)
+        if error.response.get("Error", {}).get("Code") == "InvalidClientTokenId":
+            why += f"\n{UNKNOWN_KEYS}"
+    except (Stop, BotoCoreError, OSError) as error:
         why = str(error)
     except KeyboardInterrupt:
         why = "interrupted; a change of the stack that has begun goes on, and a rerun is safe"

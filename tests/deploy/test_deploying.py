@@ -2,8 +2,12 @@
 
 import json
 import os
+from unittest import mock
 
+from botocore.exceptions import ClientError
 from rig import MODEL, QQ, Rig
+
+from deployer.account import Account
 
 RATES = "name: rates\ntools:\n  - name: rate\n    http: {url: 'https://r.example/?k=$RATES_KEY'}\n"
 REVIEW = "---\nname: review\ndescription: 收盘后复盘\n---\n先看指数\n"
@@ -127,6 +131,11 @@ class Deploying(Rig):
         (self.home / ".env").unlink()
         self.assertIn("would all be removed", self.deploy(fails=True))
         self.assertEqual(self.stored()["api_key"], "sk-first-key")
+
+    def test_a_region_that_is_not_enabled_is_explained(self) -> None:
+        refusal = ClientError({"Error": {"Code": "InvalidClientTokenId"}}, "GetCallerIdentity")
+        with mock.patch.object(Account, "describe", side_effect=refusal):
+            self.assertIn("has not enabled", self.deploy(fails=True))
 
     def test_keys_are_rotated_and_code_is_rolled_back_with_no_build(self) -> None:
         self.configure(MODEL)
