@@ -126,7 +126,7 @@ def _run(given: argparse.Namespace) -> None:
         case "urls":
             outputs.show(account.deployed_stack())
         case "env":
-            outputs.exports(account.deployed_stack(), account.region)
+            outputs.exports(account)
         case "teardown":
             teardown(account, delete_data=given.delete_data, granted=given.yes)
 

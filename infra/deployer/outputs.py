@@ -2,7 +2,7 @@
 
 import shlex
 
-from .account import Stack
+from .account import Account, Stack
 from .console import say
 
 USES = {
@@ -38,9 +38,12 @@ def show(stack: Stack) -> None:
     say(f"\nTo check it from inside:\n  xclaw doctor --online --url {stack.outputs['ApiUrl']}")
 
 
-def exports(stack: Stack, region: str) -> None:
+def exports(account: Account) -> None:
     """Shell lines that point `xclaw` at the stack's data."""
-    variables = {"AWS_REGION": region, "XCLAW_STORE": "dynamodb"}
+    stack = account.deployed_stack()
+    variables = {"AWS_REGION": account.region, "XCLAW_STORE": "dynamodb"}
+    if account.profile.aws_profile:
+        variables["AWS_PROFILE"] = account.profile.aws_profile
     variables |= {"XCLAW_SSM_PATH": stack.parameters["SsmPath"]}
     variables |= {name: stack.outputs[output] for name, output in VARIABLES.items()}
     for name, value in variables.items():
