@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use jiff::SignedDuration;
 use reqwest::{Method, RequestBuilder};
-use serde_json::json;
+use serde_json::{Value, json};
 use xclaw_core::db::DbError;
 use xclaw_core::{OwnerId, Secret};
 
@@ -89,9 +89,7 @@ impl Sender for WeChat {
                 self.remember(sending.db, true).await.map_err(store_failed)?;
                 Err(passive_only())
             }
-            // WeChat may leave the code out of a success.
-            Ok(reply) if reply == json!({}) => Ok(()),
-            outcome => api::confirm(&outcome?, "errcode"),
+            outcome => confirm(&outcome?),
         }
     }
 }
@@ -113,10 +111,31 @@ impl WeChat {
     }
 }
 
+/// WeChat may leave the code out of a success, and has no key by which to drop a second try.
+fn confirm(reply: &Value) -> Result<(), SendError> {
+    if *reply == json!({}) || reply["errmsg"] == "ok" {
+        return Ok(());
+    }
+    api::confirm(reply, "errcode")
+}
+
 fn passive_only() -> SendError {
     SendError::Closed("this account can only reply passively".into())
 }
 
 fn store_failed(error: DbError) -> SendError {
     SendError::passing(error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_success_needs_no_code_but_a_strangers_json_is_none() {
+        for reply in [json!({ "errcode": 0 }), json!({ "errmsg": "ok" }), json!({})] {
+            assert!(confirm(&reply).is_ok(), "{reply}");
+        }
+        assert!(confirm(&json!({ "status": "degraded" })).is_err());
+    }
 }
