@@ -95,16 +95,14 @@ pub(super) async fn stream(
             Body::from_stream(frames(events, framer).chain(end).map(Ok::<_, Infallible>))
         }
         // The gateway holds the body back anyway, so the status can still tell a slow turn apart.
-        Place::Worker => {
-            match outcome.await.map_err(|error| span.in_scope(|| ApiError::from(error)))? {
-                Progress::Suspended => return Ok(chat::accepted(&turn)),
-                ended => {
-                    let told = std::iter::from_fn(|| events.try_recv().ok())
-                        .map(|event| framer.event(&event));
-                    told.chain([framer.end(Ok(ended))]).collect::<String>().into()
-                }
+        Place::Worker => match outcome.await.map_err(refused)? {
+            Progress::Suspended => return Ok(chat::accepted(&turn)),
+            ended => {
+                let told =
+                    std::iter::from_fn(|| events.try_recv().ok()).map(|event| framer.event(&event));
+                told.chain([framer.end(Ok(ended))]).collect::<String>().into()
             }
-        }
+        },
     };
     let headers = [
         (header::CONTENT_TYPE, "text/event-stream; charset=utf-8"),

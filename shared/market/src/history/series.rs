@@ -57,11 +57,11 @@ impl Series {
         bar.check().map_err(|fault| SourceError::BadBar(bar.date, fault))?;
         let newest = self.adjust == Adjust::Forward && at + 1 == self.bars.len();
         let raw_close = (self.raw_closes.as_ref()).map(|closes| closes[at]);
-        // An index's level has nothing to do with the prices of the shares that were traded.
         // A negative factor would hide it in the adjusted bar.
         if raw_close.is_some_and(|close| close <= 0.0) {
             return Err(SourceError::BadBar(bar.date, BarFault::Price));
         }
+        // An index's level has nothing to do with the prices of the shares that were traded.
         if let Some(raw) = raw_close.or(newest.then_some(bar.close)).filter(|_| !symbol.is_index())
             && let (Some(amount), Some(shares @ 1..)) = (bar.amount, bar.volume)
             && !(bar.low / SLACK..=bar.high * SLACK)
