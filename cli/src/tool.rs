@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Map, Value, json};
-use xclaw_agent::ToolOutcome;
+use xclaw_agent::{ToolContext, ToolOutcome};
 use xclaw_app::App;
 use xclaw_core::text;
 
@@ -98,12 +98,12 @@ pub(crate) async fn run_each(
     calls: Vec<Map<String, Value>>,
     whose: &Whose,
 ) -> Result<ExitCode> {
-    let owner = whose.owner(app.settings())?;
+    let context = ToolContext::of(whose.owner(app.settings())?, app.db().clone()).await?;
     if !app.has_tool(name).await {
         app.refresh_mcp_tools().await;
     }
     let mut outcomes =
-        stream::iter(calls).map(|args| app.run_tool(owner.clone(), name, args)).buffered(AT_A_TIME);
+        stream::iter(calls).map(|args| app.run_tool_in(&context, name, args)).buffered(AT_A_TIME);
     let (mut ok, mut gap) = (true, "");
     while let Some(outcome) = outcomes.try_next().await? {
         ok &= outcome.ok;

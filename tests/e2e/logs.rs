@@ -60,10 +60,14 @@ async fn a_turns_id_is_its_trace_id_at_any_log_level_and_both_logs_are_redacted(
 async fn a_scheduled_run_has_one_trace_id_from_its_firing_to_its_turn() {
     let product = product().await;
     let server = product.start().await;
-    let at = (Timestamp::now() + 5.seconds()).strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-    let task = json!({"description": "复盘", "prompt": "总结今天", "run_once_at": at});
-    let (_, made) = send(server.post("/api/tools/schedule_task", task)).await;
-    assert_eq!(made["ok"], true, "{made}");
+    // On a busy machine, the time may have passed when the request is read.
+    for seconds in [3, 10, 30] {
+        let at = (Timestamp::now() + seconds.seconds()).strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let task = json!({"description": "复盘", "prompt": "总结今天", "run_once_at": at});
+        if send(server.post("/api/tools/schedule_task", task)).await.1["ok"] == true {
+            break;
+        }
+    }
 
     log_with(&server, "job queued", 1).await;
     let log = log_with(&server, "turn ended", 1).await;

@@ -223,7 +223,17 @@ impl App {
         args: Map<String, Value>,
     ) -> Result<ToolOutcome, DbError> {
         let context = ToolContext::of(owner, self.0.db.clone()).await?;
-        self.0.tools.having(name).await.run(name, args, &context).await
+        self.run_tool_in(&context, name, args).await
+    }
+
+    /// The same where the owner has been looked up, so that several calls can start at one moment.
+    pub async fn run_tool_in(
+        &self,
+        context: &ToolContext,
+        name: &str,
+        args: Map<String, Value>,
+    ) -> Result<ToolOutcome, DbError> {
+        self.0.tools.having(name).await.run(name, args, context).await
     }
 
     /// Runs `stock_backtest` on the bars of `file`. Its `symbol` may be blank.

@@ -15,6 +15,10 @@ const GIGABYTES: f64 = 0.25;
 /// Two queues, which Lambda polls about 15 times a minute each.
 const IDLE_RECEIVES: f64 = 2.0 * 15.0 * 60.0 * 24.0 * 30.0;
 
+/// The alarms watch 12 metrics, and the functions write 4 of their own while they are in use.
+const ALARMS: f64 = 12.0 * 0.10;
+const METRICS: f64 = 4.0 * 0.30;
+
 /// For each turn.
 #[derive(Clone, Copy)]
 struct Usage {
@@ -152,6 +156,7 @@ fn bills(turn: Usage) {
             ("SQS", (turns * queue_calls + IDLE_RECEIVES) * 0.50e-6),
             ("gateway", turns * 1.00e-6),
             ("logs", turns * log_bytes * 0.50e-9),
+            ("alarms and metrics", ALARMS + if turns > 0.0 { METRICS } else { 0.0 }),
         ];
         let total: f64 = parts.iter().map(|(_, dollars)| dollars).sum();
         let parts = parts.map(|(name, dollars)| format!("{name} {dollars:.2}")).join(", ");
