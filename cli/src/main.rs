@@ -40,6 +40,14 @@ use crate::args::{Cli, Command, ToolCommand};
 
 fn main() -> ExitCode {
     xclaw_files::serve_as_reader_if_asked();
+    // Windows gives the main thread 1 MiB of stack, where Linux gives 8.
+    match std::thread::Builder::new().name("xclaw".into()).stack_size(8 << 20).spawn(execute) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => execute(),
+    }
+}
+
+fn execute() -> ExitCode {
     let cli = Cli::parse();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(cli));
