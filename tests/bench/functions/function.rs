@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::Router;
+use axum::body::{Body, to_bytes};
 use axum::routing::{get, post};
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
@@ -16,7 +18,9 @@ use crate::account::Variables;
 pub(crate) struct Function {
     child: Child,
     events: mpsc::UnboundedSender<String>,
-    responses: mpsc::UnboundedReceiver<String>,
+    responses: mpsc::UnboundedReceiver<(Instant, String)>,
+    /// When the first bytes of the last response arrived.
+    pub responded: Instant,
     log: NamedTempFile,
     _surroundings: (Server, TempDir),
 }
@@ -38,7 +42,10 @@ impl Function {
             ([("lambda-runtime-aws-request-id", "1"), ("lambda-runtime-deadline-ms", "0")], event)
         };
         let (respond, responses) = mpsc::unbounded_channel();
-        let outcome = move |body: String| async move { respond.send(body).unwrap() };
+        let outcome = move |body: Body| async move {
+            let (began, body) = (Instant::now(), to_bytes(body, usize::MAX).await.unwrap());
+            respond.send((began, String::from_utf8(body.into()).unwrap())).unwrap();
+        };
         let router = Router::new()
             .route("/2018-06-01/runtime/invocation/next", get(next))
             .route("/2018-06-01/runtime/invocation/1/{outcome}", post(outcome));
@@ -54,16 +61,25 @@ impl Function {
             ("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "256"),
         ]);
         let child = command.stdout(output()).stderr(output()).spawn().unwrap();
-        Self { child, events, responses, log, _surroundings: (runtime, home) }
+        Self {
+            child,
+            events,
+            responses,
+            responded: Instant::now(),
+            log,
+            _surroundings: (runtime, home),
+        }
     }
 
     /// The whole response, streamed or not.
     pub(crate) async fn invoke(&mut self, event: &Value) -> String {
         self.events.send(event.to_string()).unwrap();
-        tokio::select! {
+        let (began, response) = tokio::select! {
             response = self.responses.recv() => response.unwrap(),
             status = self.child.wait() => panic!("the function ended: {status:?}\n{}", self.log()),
-        }
+        };
+        self.responded = began;
+        response
     }
 
     pub(crate) fn log(&self) -> String {

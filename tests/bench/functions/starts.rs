@@ -42,7 +42,7 @@ pub(crate) async fn answers(tls: &Tls) {
     let stack = Stack::start(tls).await;
     let (mut api, mut webhook) =
         (stack.function("chat").await, stack.function("webhook-feishu").await);
-    let mut times = [const { Vec::new() }; 4];
+    let mut times = [const { Vec::new() }; 5];
     for id in 1..=STARTS {
         let (account, chat) = (&stack.account, format!("chat{id}"));
         let event = stack.feishu.message(&chat, id, PLAIN).event();
@@ -51,12 +51,13 @@ pub(crate) async fn answers(tls: &Tls) {
         let started = Instant::now();
         let mut function = stack.function("chat").await;
         ask(&mut function, "/api/chat", &chat, PLAIN).await;
-        times[1].push(started.elapsed());
+        times[1].push(function.responded - started);
+        times[2].push(started.elapsed());
         function.end().await;
 
         let turn = stack.submit(&mut api, &format!("queued{id}")).await;
         let message = stack.receive(&mut webhook, &chat, id).await;
-        for (delivery, times) in [turn, message].iter().zip(&mut times[2..]) {
+        for (delivery, times) in [turn, message].iter().zip(&mut times[3..]) {
             let started = Instant::now();
             let mut worker = stack.function("worker").await;
             work(&mut worker, delivery).await;
@@ -65,8 +66,9 @@ pub(crate) async fn answers(tls: &Tls) {
         }
         assert_eq!(stack.feishu.shown(&chat).len(), 1);
     }
-    let [empty, chat, turn, message] = times.map(median_ms);
-    report("chat", chat, empty);
+    let [empty, begun, chat, turn, message] = times.map(median_ms);
+    report("chat, to the response's first bytes", begun, empty);
+    report("chat, to its last", chat, empty);
     report("worker, to the stored reply", turn, empty);
     report("worker, to delivery at Feishu", message, empty);
 }
