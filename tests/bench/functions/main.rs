@@ -13,9 +13,10 @@ mod table;
 mod tls;
 mod trips;
 
-use std::io::{Cursor, Write};
+use std::path::Path;
+use std::process::Command;
 
-use zip::write::{SimpleFileOptions, ZipWriter};
+use tempfile::NamedTempFile;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -52,11 +53,12 @@ fn zips() {
         built.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     for name in names {
-        let binary = std::fs::read(function::binary(&name)).unwrap();
-        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        zip.start_file("bootstrap", SimpleFileOptions::default()).unwrap();
-        zip.write_all(&binary).unwrap();
-        let zipped = zip.finish().unwrap().into_inner().len();
-        println!("  {name:20}{:5.2} MB, of {:.1}", zipped as f64 / 1e6, binary.len() as f64 / 1e6);
+        let (binary, zip) = (function::binary(&name), NamedTempFile::new().unwrap());
+        // SAM packs with Python's library, whose compressor differs from our crate's.
+        let mut python = Command::new("python3");
+        python.args(["-m", "zipfile", "--create"]).arg(zip.path()).arg(&binary);
+        assert!(python.status().unwrap().success());
+        let megabytes = |path: &Path| path.metadata().unwrap().len() as f64 / 1e6;
+        println!("  {name:20}{:5.2} MB, of {:.1}", megabytes(zip.path()), megabytes(&binary));
     }
 }
